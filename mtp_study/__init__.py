@@ -1,0 +1,26 @@
+"""Find which targets to predict together, learn whether it helps, and get the model."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `mtp-study --help` does not wait for numba or scikit-learn.
+_EXPORTS = {
+    "data.loading": ["load_dataset"],
+    "errors": ["InputError"],
+    "learners.partitioned": ["PartitionedClassifier", "PartitionedRegressor"],
+    "partition": ["Partition"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

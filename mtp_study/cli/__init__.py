@@ -1,0 +1,1 @@
+"""The command line: a Hydra application and its subcommands."""

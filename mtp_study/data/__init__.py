@@ -1,0 +1,1 @@
+"""Readers, the catalogue, generated sets, and their numeric form."""

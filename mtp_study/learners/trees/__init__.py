@@ -1,0 +1,1 @@
+"""Predictive clustering trees and forests on one compiled engine."""

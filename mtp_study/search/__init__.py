@@ -1,0 +1,1 @@
+"""Searchers, Optuna samplers and the search estimators."""

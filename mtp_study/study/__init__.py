@@ -1,0 +1,1 @@
+"""One study: folds, search, refit, result record."""
