@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from numbers import Integral
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_random_state
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data.table import Features, Table, Targets
+from mtp_study.errors import InputError
 from mtp_study.partition import Group
 
 
@@ -76,3 +79,26 @@ class Learner(BaseEstimator, ABC):
     def has_out_of_bag(self) -> bool:
         """Whether its fitter has `predict_out_of_bag`."""
         return False
+
+    def refuse_unusable_weights(self, table: Table) -> None:
+        if table.weights is not None and not self.takes_weights:
+            raise InputError(f"{type(self).__name__} cannot use sample_weight.")
+
+
+def resolve_seed(random_state: int | np.random.RandomState | None) -> int:
+    """One seed from scikit-learn's `random_state`, for every group of a fitter to share."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def seeded(learner: Learner, seed: int) -> Learner:
+    """A copy in which every `random_state` left at None, nested ones too, is this seed."""
+    copy: Learner = clone(learner)
+    unset = [
+        name
+        for name, value in copy.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    copy.set_params(**dict.fromkeys(unset, seed))
+    return copy
