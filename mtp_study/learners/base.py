@@ -102,3 +102,8 @@ def seeded(learner: Learner, seed: int) -> Learner:
     ]
     copy.set_params(**dict.fromkeys(unset, seed))
     return copy
+
+
+def title(learner: Learner) -> str:
+    """The learner and its changed settings, on one line."""
+    return " ".join(repr(learner).split())

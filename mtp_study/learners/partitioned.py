@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
 from mtp_study.data.table import Features, Table, Targets
-from mtp_study.learners.base import Fitter, Learner, Model
+from mtp_study.learners.base import Fitter, Learner, Model, title
 from mtp_study.learners.estimator import Classifier, Estimator, Regressor
 from mtp_study.learners.wrapped import as_learner
 from mtp_study.partition import Group, Partition
@@ -28,11 +28,6 @@ class Part(NamedTuple):
 
 def parts_of(learner: Learner, partition: Partition, weight: float = 1.0) -> list[Part]:
     return [Part(learner, group, weight) for group in partition]
-
-
-def title(learner: Learner) -> str:
-    """The learner and its changed settings, on one line."""
-    return " ".join(repr(learner).split())
 
 
 @dataclass(frozen=True)
