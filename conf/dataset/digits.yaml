@@ -1,0 +1,1 @@
+_target_: mtp_study.data.embedded.load_digits

@@ -1,0 +1,2 @@
+_target_: mtp_study.data.published.load_published
+name: langlog

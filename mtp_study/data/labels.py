@@ -1,0 +1,63 @@
+"""The ways in which people spell a label's two classes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_PAIRS = [
+    ("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("-1", "1"),
+    ("negative", "positive"), ("neg", "pos"), ("absent", "present"), ("off", "on"),
+    ("nein", "ja"), ("falsch", "wahr"), ("non", "oui"), ("faux", "vrai"), ("no", "sí"),
+    ("no", "si"), ("falso", "verdadero"),
+]  # fmt: skip
+# One column may mix these, as when several people filled it in.
+_NEGATIVE, _POSITIVE = zip(*_PAIRS[:4], strict=True)
+
+
+def truths(spellings: Iterable[object]) -> list[bool] | None:
+    """Whether each spelling is the positive one, if together they spell a label."""
+    words = [str(spelling).casefold() for spelling in spellings]
+    for negative, positive in [(_NEGATIVE, _POSITIVE), *(((no,), (yes,)) for no, yes in _PAIRS)]:
+        if words and all(word in negative or word in positive for word in words):
+            return [word in positive for word in words]
+    return None
+
+
+def as_label(column: pd.Categorical) -> pd.Categorical | None:
+    """The column with the categories (negative, positive), each in its commonest spelling."""
+    spellings = column.categories.tolist()
+    if (positive := truths(spellings)) is None:
+        return None
+    counts = np.bincount(column.codes + 1, minlength=len(spellings) + 1)[1:]
+    commonest = {positive[at]: spellings[at] for at in np.argsort(counts, kind="stable")}
+    classes = [
+        commonest[side] if side in commonest else _opposite(commonest[not side])
+        for side in (False, True)
+    ]
+    if classes in (["0", "1"], ["-1", "1"]):
+        classes = [int(spelling) for spelling in classes]
+    return pd.Categorical.from_codes(np.array([*positive, -1])[column.codes], classes)
+
+
+def _opposite(spelling: Any) -> Any:
+    """The class that never occurs, spelled in the manner of the one that does."""
+    if isinstance(spelling, bool):
+        return not spelling
+    word = str(spelling).casefold()
+    other = next(pair[1 - pair.index(word)] for pair in _PAIRS if word in pair)
+    if not isinstance(spelling, str):
+        return int(other)
+    return other.upper() if spelling.isupper() else other.title() if spelling.istitle() else other
+
+
+def binary_labels(values: Any) -> pd.Categorical | None:
+    """Numbers as a label with the classes 0 and 1, if no other number occurs."""
+    codes = np.select([values == 1, values == 0, np.isnan(values)], [1, 0, -1], -2)
+    if (codes == -2).any():
+        return None
+    return pd.Categorical.from_codes(codes, dtype=_BINARY, validate=False)
+
+
+_BINARY = pd.CategoricalDtype([0, 1])
