@@ -11,6 +11,15 @@ _EXPORTS = {
     "errors": ["InputError"],
     "learners.partitioned": ["PartitionedClassifier", "PartitionedRegressor"],
     "partition": ["Partition"],
+    "search.auto": ["AutoSearcher"],
+    "search.estimators": ["PartitionSearchClassifier", "PartitionSearchRegressor"],
+    "search.exhaustive": ["ExhaustiveSearcher"],
+    "search.greedy": ["GreedySearcher"],
+    "search.sampled": ["GeneticSearcher", "RandomSearcher", "TpeSearcher"],
+    "search.samplers": ["GeneticSampler", "PartitionSampler"],
+    "search.searcher": ["FixedSearcher", "GlobalSearcher", "LocalSearcher"],
+    "search.similarity": ["SimilaritySearcher"],
+    "search.tuning": ["Tuner"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

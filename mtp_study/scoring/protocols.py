@@ -16,6 +16,8 @@ from mtp_study.scoring.rounds import Round
 # Repeats go on until about this many rows have been scored, since few rows are noisy and cheap.
 _ROWS_TO_SCORE = 3000
 _MOST_REPEATS = 4
+# In rows times features times targets, over all repeats.
+_WORK_TO_REPEAT = 30_000_000
 
 
 class Fold(NamedTuple):
@@ -61,7 +63,9 @@ class Validation:
         independent = table.subjects is None and table.times is None
         if self.out_of_bag and independent and learner.has_out_of_bag():
             return [Round(draw(0), self.pooled, out_of_bag=True)]
-        repeats = self.repeats or min(_MOST_REPEATS, max(1, _ROWS_TO_SCORE // len(rows)))
+        work = len(rows) * len(table.features.names) * len(table.targets)
+        affordable = min(_MOST_REPEATS, _ROWS_TO_SCORE // len(rows), _WORK_TO_REPEAT // work)
+        repeats = self.repeats or max(1, affordable)
         draws = [draw(repeat) for repeat in range(repeats if table.times is None else 1)]
         if self.pooled:
             return [Round(splits, pooled=True) for splits in draws]
@@ -109,7 +113,7 @@ class Protocol(Validation):
         return replace(dataset, Y=dataset.Y.drop(columns=rare), notes=notes)
 
     def test_folds(self, dataset: Dataset, table: Table, seed: int) -> list[Fold]:
-        """The folds to run: the set's own where it has them, else drawn."""
+        """All folds: the set's own where it has them, else drawn."""
         given = dataset.folds
         if given is not None and dataset.published and (self.groups or self.time):
             given = None
@@ -121,18 +125,20 @@ class Protocol(Validation):
                 for number in np.unique(given[given >= 0])
             }
         numbers = list(splits)
-        wanted = numbers if self.folds is None else np.ravel(self.folds).tolist()
-        if not wanted or not set(wanted) <= set(numbers):
-            raise InputError(f"protocol.folds is {self.folds}, but the folds are {numbers}.")
         folds = []
         for position, (number, split) in enumerate(splits.items()):
-            if number not in wanted:
-                continue
             validation = splits[numbers[position - 1]].test
             if given is not None and dataset.validation_rows is not None:
                 validation = dataset.validation_rows
             folds.append(Fold(number, *split, np.intersect1d(validation, split.train)))
         return folds
+
+    def chosen_folds(self, folds: list[Fold]) -> list[Fold]:
+        numbers = [fold.number for fold in folds]
+        wanted = numbers if self.folds is None else np.ravel(self.folds).tolist()
+        if not wanted or not set(wanted) <= set(numbers):
+            raise InputError(f"protocol.folds is {self.folds}, but the folds are {numbers}.")
+        return [fold for fold in folds if fold.number in wanted]
 
     def fold_rounds(self, table: Table, fold: Fold, learner: Learner, seed: int) -> list[Round]:
         if not self.hold_out:
@@ -144,6 +150,11 @@ class Protocol(Validation):
         # No other fold can serve: hold out as many of the training rows, the latest if in time.
         last = make_splits(table.take(fold.train), self.n_folds - 1, seed)[-1]
         return [Round((Split(fold.train[last.train], fold.train[last.test]),))]
+
+
+def search_seed(seed: int, fold: int | None) -> int:
+    """The seed of a fold's search, or of the final search on all rows."""
+    return derive_seed(seed, 0 if fold is None else 1 + abs(fold))
 
 
 def derive_seed(*numbers: int) -> int:

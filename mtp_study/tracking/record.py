@@ -44,7 +44,6 @@ class FoldRecord:
     - stability: first, second, share. How often two targets shared a group across resamples.
     - tuning: scope, trial, state, validation, and a column a setting.
     - importances: scope, setting, importance.
-    - plan: target, weight, learner, group. What predicts each target.
     """
 
     fold: int | None

@@ -1,0 +1,5 @@
+_target_: mtp_study.search.searcher.GlobalSearcher
+
+must_link: []  # lists of targets that share a group, such as [[a,b]]
+cannot_link: []  # lists of targets that are kept apart
+max_groups: null

@@ -1,0 +1,9 @@
+_target_: mtp_study.search.sampled.RandomSearcher
+n_partitions: 200
+blind: false  # take the first draw whatever it scores, as a control
+racing: false  # drop poor candidates after a few inner splits
+shrinkage: false  # pick the winner by shrunken scores
+
+must_link: []  # lists of targets that share a group, such as [[a,b]]
+cannot_link: []  # lists of targets that are kept apart
+max_groups: null

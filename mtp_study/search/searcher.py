@@ -1,0 +1,113 @@
+"""What every searcher has, and the three that are given their answer."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sklearn.base import BaseEstimator
+
+from mtp_study.data.table import Targets
+from mtp_study.errors import InputError
+from mtp_study.partition import Partition
+from mtp_study.scoring.engine import OutOfTimeError
+from mtp_study.scoring.metrics import Metric
+from mtp_study.search.constraints import Constraints, Links
+from mtp_study.search.shrinkage import Shrunken
+from mtp_study.search.state import Search
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Searcher(BaseEstimator, ABC):
+    """Proposes partitions to `Search.evaluate`. A subclass is a dataclass of its settings."""
+
+    sees_test_rows: ClassVar[bool] = False
+
+    must_link: Links = ()
+    cannot_link: Links = ()
+    max_groups: int | None = None
+
+    def constraints(self, targets: Targets) -> Constraints:
+        return Constraints(targets.names, self.must_link, self.cannot_link, self.max_groups)
+
+    def check(self, targets: Targets, metric: Metric) -> None:
+        """Refuse, before any fit, a search that is set up wrongly or cannot finish."""
+        self.constraints(targets)
+
+    @abstractmethod
+    def run(self, search: Search) -> None:
+        """Search. `OutOfTimeError` may end this at any step, so keep `search.result` usable."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Heuristic(Searcher):
+    """A searcher that tries many partitions in batches.
+
+    `racing` drops poor candidates after a few splits. `shrinkage` picks the winner by shrunken
+    scores rather than by raw ones.
+    """
+
+    racing: bool = False
+    shrinkage: bool = False
+
+    def check(self, targets: Targets, metric: Metric) -> None:
+        super().check(targets, metric)
+        if self.shrinkage:
+            metric.require_additive("Shrinkage", targets)
+
+    def run(self, search: Search) -> None:
+        search.racing = self.racing
+        try:
+            self.explore(search)
+        except OutOfTimeError:
+            pass
+        if self.shrinkage:
+            search.choice = Shrunken(search, search.candidates()).best()
+
+    @abstractmethod
+    def explore(self, search: Search) -> None: ...
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Given(Searcher):
+    """A searcher whose partition is known without looking at the data."""
+
+    @abstractmethod
+    def given(self, targets: Targets) -> Partition: ...
+
+    def check(self, targets: Targets, metric: Metric) -> None:
+        if not self.constraints(targets).allows(self.given(targets)):
+            raise InputError(
+                "This searcher's one partition breaks must_link, cannot_link or max_groups. "
+                "Drop the constraint, or use searcher=auto."
+            )
+
+    def run(self, search: Search) -> None:
+        search.choice = self.given(search.problem.table.targets)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GlobalSearcher(Given):
+    """One model for all targets."""
+
+    def given(self, targets: Targets) -> Partition:
+        return Partition.together(len(targets))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LocalSearcher(Given):
+    """One model for each target."""
+
+    def given(self, targets: Targets) -> Partition:
+        return Partition.apart(len(targets))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class FixedSearcher(Given):
+    """The `partition` given, as lists of target names or positions."""
+
+    partition: Links | None = None
+
+    def given(self, targets: Targets) -> Partition:
+        if self.partition is None:
+            raise InputError("Give the groups, such as 'searcher.partition=[[a,b],[c]]'.")
+        return Partition.parse(self.partition, targets.names)
