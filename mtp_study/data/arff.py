@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,14 +30,6 @@ _JAVA_DATE_FIELDS = {
 }  # fmt: skip
 
 
-class Arff(NamedTuple):
-    """The rows of one or more files, the first one's header, and each file's number of rows."""
-
-    frame: pd.DataFrame
-    header: Header
-    lengths: list[int]
-
-
 def read_arff(path: Path, encoding: str | None = None) -> tuple[pd.DataFrame, Header]:
     quotes = Quotes()
     head, body = _head_and_body(read_text(path, encoding))
@@ -45,8 +37,11 @@ def read_arff(path: Path, encoding: str | None = None) -> tuple[pd.DataFrame, He
     return _Rows(header.attributes, quotes, head.count("\n") + 2).read(body), header
 
 
-def read_arff_parts(paths: Sequence[Path]) -> Arff:
-    """Files with the same attributes as one table, parsed at once since each column has a cost."""
+def read_arff_parts(paths: Sequence[Path]) -> tuple[pd.DataFrame, list[int]]:
+    """Files with the same attributes as one table, and each one's number of rows.
+
+    They are parsed as one text, since a wide set's cost is mostly in setting up its columns.
+    """
     heads, bodies = [], []
     for path in paths:
         with naming(path):
@@ -67,7 +62,7 @@ def read_arff_parts(paths: Sequence[Path]) -> Arff:
     lengths = [body.count("\n") + 1 for body in bodies]
     if sum(lengths) != len(frame):  # Some lines were blank or comments.
         lengths = [len(re.findall(r"(?m)^[ \t]*[^%\s]", body)) for body in bodies]
-    return Arff(frame, header, lengths)
+    return frame, lengths
 
 
 def _head_and_body(text: str) -> tuple[str, str]:

@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mtp_study.arrays import Floats
+
 _PAIRS = [
     ("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("-1", "1"),
     ("negative", "positive"), ("neg", "pos"), ("absent", "present"), ("off", "on"),
     ("nein", "ja"), ("falsch", "wahr"), ("non", "oui"), ("faux", "vrai"), ("no", "sí"),
     ("no", "si"), ("falso", "verdadero"),
 ]  # fmt: skip
+_WORDS = {word for pair in _PAIRS for word in pair}
 # One column may mix these, as when several people filled it in.
 _NEGATIVE, _POSITIVE = zip(*_PAIRS[:4], strict=True)
+_NUMERIC_LABELS = {negative: pd.CategoricalDtype([negative, 1]) for negative in (0, -1)}
 
 
 def truths(spellings: Iterable[object]) -> list[bool] | None:
     """Whether each spelling is the positive one, if together they spell a label."""
     words = [str(spelling).casefold() for spelling in spellings]
+    if not _WORDS.issuperset(words):
+        return None
     for negative, positive in [(_NEGATIVE, _POSITIVE), *(((no,), (yes,)) for no, yes in _PAIRS)]:
         if words and all(word in negative or word in positive for word in words):
             return [word in positive for word in words]
@@ -52,12 +58,11 @@ def _opposite(spelling: Any) -> Any:
     return other.upper() if spelling.isupper() else other.title() if spelling.istitle() else other
 
 
-def binary_labels(values: Any) -> pd.Categorical | None:
-    """Numbers as a label with the classes 0 and 1, if no other number occurs."""
-    codes = np.select([values == 1, values == 0, np.isnan(values)], [1, 0, -1], -2)
-    if (codes == -2).any():
-        return None
-    return pd.Categorical.from_codes(codes, dtype=_BINARY, validate=False)
-
-
-_BINARY = pd.CategoricalDtype([0, 1])
+def numbers_as_label(values: Floats) -> pd.Categorical | None:
+    """Numbers as a label, if they are all 0 or 1, or all -1 or 1."""
+    positive, empty = values == 1, np.isnan(values)
+    for negative, dtype in _NUMERIC_LABELS.items():
+        if (positive | empty | (values == negative)).all():
+            codes = positive.astype(np.int8) - empty
+            return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    return None

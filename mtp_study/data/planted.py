@@ -1,7 +1,7 @@
 """Generated sets whose targets fall into known groups."""
 
 from collections.abc import Callable, Iterable, Sequence
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data import limits
 from mtp_study.data.dataset import Dataset, Task
-from mtp_study.errors import InputError, unknown_name
+from mtp_study.errors import InputError, require_choice, require_count
 from mtp_study.partition import Partition
 
 _TREE_DEPTH = 3
@@ -40,14 +40,13 @@ def make_planted(
     and related leaves. Of "linear", they have nearly the same weights. Of "independent", each has
     a tree of its own, so that no grouping helps.
     """
-    if kind not in _SIGNALS:
-        raise unknown_name("kind of planted data", kind, _SIGNALS)
-    if task not in _CLASSES:
-        raise unknown_name("task for planted data", task, _CLASSES)
+    require_choice("kind", kind, _SIGNALS)
+    require_choice("task", task, _CLASSES)
     if not (isinstance(noise, Real) and 0 <= noise < np.inf):
         raise InputError(f"noise must be a number from 0 up, not {noise!r}.")
-    _require_whole(1, n_rows=n_rows, n_features=n_features)
-    _require_whole(0, seed=seed)
+    require_count("n_rows", n_rows, 2)
+    require_count("n_features", n_features, 1)
+    require_count("seed", seed, 0)
     sizes = _group_sizes(groups, group_size)
     limits.check_shape("The planted set", n_rows, n_features + sum(sizes))
     if kind == "independent":
@@ -78,19 +77,14 @@ def make_planted(
 
 def _group_sizes(groups: int | Iterable[int], group_size: int) -> list[int]:
     if not isinstance(groups, Iterable):
-        _require_whole(1, groups=groups, group_size=group_size)
+        require_count("groups", groups, 1)
+        require_count("group_size", group_size, 1)
         limits.check_shape("The planted set", 1, groups * group_size)
         return [group_size] * groups
     sizes = list(groups)
     for size in sizes or [0]:
-        _require_whole(1, groups=size)
+        require_count("Each size in groups", size, 1)
     return sizes
-
-
-def _require_whole(least: int, **settings: object) -> None:
-    for name, value in settings.items():
-        if not (isinstance(value, Integral) and int(value) >= least):
-            raise InputError(f"{name} takes whole numbers from {least} up, not {value!r}.")
 
 
 def _tree_signals(X: Floats, features: Ints, size: int, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,143 @@
+"""Users' own files: to learn from, and to predict for."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mtp_study.data.arff_header import read_label_list
+from mtp_study.data.columns import is_categorical, kind_of
+from mtp_study.data.dataset import Dataset, Task
+from mtp_study.data.formats import read_raw
+from mtp_study.data.reading import Reading, Wanted
+from mtp_study.data.roles import Assembly, Roles
+from mtp_study.data.text import format_suffix, naming
+from mtp_study.data.typist import Typist
+from mtp_study.errors import InputError, unknown_name
+
+PathName = str | PathLike[str]
+
+READING_OPTIONS = tuple(field.name for field in fields(Reading))
+
+
+def load_file(
+    path: PathName,
+    targets: Any = None,
+    *,
+    task: Task | None = None,
+    ignore: Any = None,
+    id_column: str | None = None,
+    fold_column: str | None = None,
+    kinds: Mapping[str, str] | None = None,
+    test_path: PathName | None = None,
+    labels_xml: PathName | None = None,
+    name: str | None = None,
+    **options: Any,
+) -> Dataset:
+    """A CSV, TSV, Parquet, Excel or ARFF file as a data set. `docs/data.md` has the options.
+
+    `targets` are names, globs, or a count: the first n columns, or the last n if negative. They
+    override Mulan's label list, which in turn overrides MEKA's `-C n`.
+    """
+    path, reading = _located(path), _reading(options)
+    roles = Roles(targets, task, ignore, id_column, fold_column, kinds)
+    if test_path is not None and fold_column is not None:
+        raise InputError("Give test_path or fold_column, not both: each says which rows to test.")
+    with naming(path):
+        raw = read_raw(path, reading, roles.wanted)
+        if targets is None and (label_list := labels_xml or _label_list_beside(path)):
+            raw.declared_targets = read_label_list(_located(label_list))
+        assembly = Assembly(raw, roles, reading)
+    folds = None
+    if test_path is not None:
+        n_training_rows = len(assembly.frame)
+        assembly.frame = _with_test_rows(assembly, _located(test_path), reading)
+        folds = np.where(np.arange(len(assembly.frame)) < n_training_rows, -1, 0)
+    with naming(path):
+        return assembly.finish(_stem(path) if name is None else str(name), folds)
+
+
+def read_table(path: PathName, **options: Any) -> pd.DataFrame:
+    """All of a file's columns, each as what its cells suggest."""
+    path, reading = _located(path), _reading(options)
+    with naming(path):
+        return Typist(read_raw(path, reading, Wanted()), reading).typed({})
+
+
+def read_new_rows(
+    path: PathName, kinds: Mapping[str, str], id_column: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Rows to predict for: the id column if the file has it, then the columns of `kinds`.
+
+    Each is read as the "number", "date" or "category" that it was in training, whatever these few
+    rows suggest.
+    """
+    optional = {} if id_column is None else {id_column: None}
+    return _read_like_training(_located(path), _reading(options), kinds, optional, id_column)
+
+
+def _read_like_training(
+    path: Path,
+    reading: Reading,
+    kinds: Mapping[str, str],
+    optional: Mapping[str, str | None],
+    id_column: str | None,
+) -> pd.DataFrame:
+    as_text = [name for name, kind in {**optional, **kinds}.items() if kind != "number"]
+    with naming(path):
+        raw = read_raw(path, reading, Wanted(list(kinds), as_text))
+        return Typist(raw, reading).like_training(kinds, optional, id_column)
+
+
+def _with_test_rows(assembly: Assembly, path: Path, reading: Reading) -> pd.DataFrame:
+    training = assembly.frame
+    kinds = {name: kind_of(dtype) for name, dtype in training.dtypes.items()}
+    optional = {name: kinds.pop(name) for name in assembly.aside}
+    test = _read_like_training(path, reading, kinds, optional, assembly.id_column)
+    test = test.reindex(columns=training.columns)
+    return pd.DataFrame({name: _stacked(column, test[name]) for name, column in training.items()})
+
+
+def _stacked(above: pd.Series, below: pd.Series) -> pd.Series:
+    """One column of both files, in the first one's dtype and order of categories."""
+    if is_categorical(above):
+        spelled = {str(category): category for category in above.cat.categories}
+        below = below.astype(object).map(lambda cell: spelled.get(str(cell), cell))
+        dtype = pd.CategoricalDtype(list(dict.fromkeys([*spelled.values(), *below.dropna()])))
+        above, below = above.cat.set_categories(dtype.categories), below.astype(dtype)
+    elif above.dtype.kind == "b" and below.dropna().isin([0, 1]).all():
+        below = below.astype("boolean" if below.hasnans else bool)
+    elif above.dtype.kind == "b":
+        above = above.astype(np.float64)
+    elif above.dtype.kind == below.dtype.kind == "M":
+        above, below = (pd.to_datetime(c, utc=True).dt.tz_localize(None) for c in (above, below))
+    return pd.concat([above, below], ignore_index=True)
+
+
+def _reading(options: Mapping[str, Any]) -> Reading:
+    for option in options:
+        if option not in READING_OPTIONS:
+            raise unknown_name("option", option, [*READING_OPTIONS, *load_file.__annotations__])
+    return Reading(**options)
+
+
+def _located(path: PathName) -> Path:
+    return Path(str(path)).expanduser()
+
+
+def _stem(path: Path) -> str:
+    """`a` for `a.csv.gz`."""
+    packed = path.suffix.lower() != format_suffix(path)
+    return Path(path.stem).stem if packed else path.stem
+
+
+def _label_list_beside(path: Path) -> Path | None:
+    """Mulan keeps `birds.xml` beside `birds.arff` and `birds-train.arff`."""
+    if format_suffix(path) != ".arff":
+        return None
+    stems = [_stem(path), _stem(path).removesuffix("-train").removesuffix("-test")]
+    return next(filter(Path.is_file, (path.with_name(f"{stem}.xml") for stem in stems)), None)

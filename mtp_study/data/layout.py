@@ -1,0 +1,99 @@
+"""Finds the table on a page: below its title, and above its totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+
+from mtp_study.data.names import loosely
+from mtp_study.data.numerals import is_number
+from mtp_study.data.reading import Wanted
+from mtp_study.errors import InputError
+
+Row = Sequence[str]
+
+ROWS_TO_JUDGE_BY = 100
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean):?")
+
+
+def find_header(rows: Sequence[Row], header_row: int | None, wanted: Wanted) -> int:
+    """The header's position among a page's first rows of trimmed cells; -1 if there is none."""
+    filled = [sum(map(bool, row)) for row in rows]
+    if not any(filled):
+        raise InputError("The file is empty.")
+    if header_row is not None:
+        if header_row > len(rows):
+            raise InputError(f"header_row={header_row} is past the last row.")
+        return header_row - 1
+    usual = sorted(filter(None, filled))[sum(map(bool, filled)) * 3 // 4]
+    wide = [at for at, count in enumerate(filled) if count * 2 > usual]
+    if (named := row_with_names([rows[at] for at in wide], wanted)) is not None:
+        return wide[named]
+    # Titles and the captions over groups of columns are narrower than the names below them.
+    while len(wide) > 2 and filled[wide[0]] < filled[wide[1]] and _only_words(rows[wide[1]]):
+        wide.pop(0)
+    if len(wide) > 1 and _alike(rows[wide[0]], rows[wide[1]]):
+        raise InputError(
+            f"Row {wide[0] + 1} looks like data, not like column names. Set header_row=0 if the "
+            f"file has no header, or header_row={wide[0] + 1} if these are the names."
+        )
+    return wide[0]
+
+
+def row_with_names(rows: Sequence[Row], wanted: Wanted) -> int | None:
+    """The first row that has all the wanted names, else the first with any."""
+    names = {loosely(name) for name in wanted.names}
+    partial = None
+    for at, row in enumerate(rows if names else ()):
+        found = names.intersection(map(loosely, row))
+        if found == names:
+            return at
+        # A number among the data is no sign of a header.
+        if partial is None and not all(map(is_number, found)):
+            partial = at
+    return partial
+
+
+def _only_words(row: Row) -> bool:
+    return not any(map(is_number, row))
+
+
+def _alike(first: Row, second: Row) -> bool:
+    numbers = [
+        is_number(above)
+        for above, below in zip(first, second, strict=False)
+        if above and is_number(below)
+    ]
+    return bool(numbers) and all(numbers)
+
+
+def count_footer(last_rows: Sequence[Row], width: int) -> int:
+    """How many of a page's last rows are not data: footnotes below a gap, and a row of totals."""
+    end = len(last_rows)
+    for at in reversed(range(end)):
+        cells = [cell for cell in last_rows[at] if cell]
+        if not cells:
+            end = at
+        elif len(cells) > 1 or width < 2 or is_number(cells[0]):
+            break
+        elif end == at + 1 and _is_remark(cells[0]):
+            end = at
+    titles = [next(filter(None, row), "") for row in last_rows[:end]]
+    if end > 1 and _TOTAL.fullmatch(titles[-1]) and not any(map(_TOTAL.fullmatch, titles[:-1])):
+        end -= 1
+    return len(last_rows) - end
+
+
+def _is_remark(cell: str) -> bool:
+    return (
+        re.match(r"(?i)[#*]|(sources?|notes?|exported|generated|created)\b.* |\(?\d+ rows", cell)
+        is not None
+    )
+
+
+def footer_note(rows: Sequence[Row]) -> list[str]:
+    firsts = [next(filter(None, row)) for row in rows if any(row)]
+    return [f"Left out below the table: the row that starts {cell[:40]!r}." for cell in firsts]
+
+
+def column_names(header: Row) -> list[str]:
+    """A name that wraps in its cell is one line here."""
+    return [" ".join(cell.split()) if "\n" in cell else cell for cell in header]

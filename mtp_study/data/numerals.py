@@ -1,0 +1,78 @@
+"""Numbers as people write them: 1,234.5, 1 234,5, $12, (3.5) and 40%."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtp_study.arrays import Floats
+from mtp_study.errors import InputError
+
+_GAPS = " '\u2019\u00a0\u202f\u2009"
+_CURRENCY = "[$€£¥₹]"
+_TRIMMINGS = f"[{_GAPS}]*(?:{_CURRENCY}|%)[{_GAPS}]*"
+_INFINITY = "(?i:inf|infinity)"
+
+
+def _pattern(decimal: str) -> str:
+    marks = _GAPS + ",.".replace(decimal, "")
+    # Groups of two before the last are the Indian way.
+    whole = (
+        rf"(?:\d+|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+|[1-9]\d?(?:[{marks}]\d\d)+[{marks}]\d{{3}})"
+    )
+    return rf"^[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?|{_INFINITY})$"
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+_IS_NUMBER = {decimal: re.compile(pattern).match for decimal, pattern in _NUMBER.items()}
+CODE = re.compile(r"0\d+")
+"""Digits with a leading zero, such as a postcode, which are a name rather than an amount."""
+
+
+def is_number(cell: str) -> bool:
+    return any(matches(cell) for matches in _IS_NUMBER.values())
+
+
+def decimal_marks(cells: Iterable[str]) -> str:
+    """The marks that these cells prove to be decimal: 1,5 does, and 1,500 does not."""
+    marks = set()
+    for cell in cells:
+        fits = [mark for mark, matches in _IS_NUMBER.items() if matches(cell.strip("$€£%  "))]
+        if len(fits) == 1:
+            marks.add(fits[0])
+    return "".join(sorted(marks))
+
+
+def parse_numbers(words: Any, decimals: str) -> Floats:
+    """Arrow strings as numbers, NaN where a word is none.
+
+    The words settle the decimal mark if they can; otherwise `decimals` must. "?" stands for a file
+    that gave no sign of it, but whose points are taken for decimal as they are nearly everywhere.
+    """
+    scale = np.where(pc.ends_with(words, "%").to_numpy(zero_copy_only=False), 100, 1)
+    bare = pc.replace_substring_regex(words, _TRIMMINGS, "", max_replacements=1)
+    bare = pc.replace_substring(bare, "\u2212", "-")
+    bare = pc.replace_substring_regex(bare, r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2")
+    point, comma = (_parse(bare, decimal) / scale for decimal in ".,")
+    lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
+    if lead:
+        return point if lead > 0 else comma
+    doubtful = [words[at].as_py() for at in np.flatnonzero(abs(point) * 2 < abs(comma))[:1]]
+    commas = [words[at].as_py() for at in np.flatnonzero(abs(comma) * 2 < abs(point))[:1]]
+    doubtful = commas if decimals == "?" else commas + doubtful
+    if doubtful and decimals not in (".", ","):
+        raise InputError(
+            f"holds {doubtful[0]!r}, whose mark may be decimal or may separate thousands. "
+            "Set decimal=point or decimal=comma."
+        )
+    return comma if decimals == "," else point
+
+
+def _parse(words: Any, decimal: str) -> Floats:
+    numbers = pc.if_else(pc.match_substring_regex(words, _NUMBER[decimal]), words, None)
+    numbers = pc.replace_substring_regex(numbers, f"[{_GAPS}{',.'.replace(decimal, '')}]", "")
+    numbers = pc.replace_substring(numbers, decimal, ".").cast(pa.float64())
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
