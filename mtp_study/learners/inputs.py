@@ -9,7 +9,7 @@ from scipy import sparse
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data.table import Features, Table
 
-Scaling = Literal["none", "linear", "compressed"]
+Scaling = Literal["none", "centered", "linear", "compressed"]
 
 MOST_CATEGORIES = 256
 """A nominal feature's most frequent categories get a column each; the others count as unseen."""
@@ -66,12 +66,12 @@ class Inputs:
         numbers = _numbers(features, numeric, is_sparse)
         medians, zeros = _medians(numbers, weights), np.zeros(len(numeric))
         marked = np.flatnonzero(weights @ _like(numbers, np.isnan(_cells(numbers)[0])))
+        centers, fills = (zeros, medians) if scaling == "none" else (medians, zeros)
         if keep_gaps:
-            medians, marked = np.full(len(numeric), np.nan), marked[:0]
-        if scaling == "none":
-            inputs = cls(is_sparse, numeric, categories, zeros, medians, marked)
+            fills, marked = np.full(len(numeric), np.nan), marked[:0]
+        inputs = cls(is_sparse, numeric, categories, centers, fills, marked)
+        if scaling in ("none", "centered"):
             return inputs, inputs.transform(features)
-        inputs = cls(is_sparse, numeric, categories, medians, zeros, marked)
         deviations = inputs._deviations(numbers)
         cells, at = _cells(deviations)
         if reach is not None:

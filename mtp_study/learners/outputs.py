@@ -1,4 +1,4 @@
-"""Targets on a common scale for fitting, and models' raw scores back as values and probabilities."""
+"""Targets on a common scale for fitting, and raw scores back as values and probabilities."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -63,6 +63,19 @@ class OutputScale:
         if self.n_classes.any():
             slopes = np.where(self.n_classes > 0, self.link(margins) - values, slopes)
         return np.nan_to_num(slopes, copy=False)
+
+    def curvature(self, margins: Floats) -> Floats:
+        """The derivative of each cell's `gradient` by its own margin."""
+        outputs = self.link(margins)
+        return np.where(self.n_classes > 0, outputs * (1 - outputs), 1)
+
+    def loss(self, margins: Floats, values: Floats) -> Floats:
+        """Each cell's half squared error, or share of the cross-entropy; 0 at missing cells."""
+        losses, classes = (margins - self.standardize(values)) ** 2 / 2, self.n_classes > 0
+        chances, truth = self.link(margins)[:, classes].clip(1e-12, 1 - 1e-12), values[:, classes]
+        negative = (self.n_classes[classes] == 2) * (1 - truth)
+        losses[:, classes] = -truth * np.log(chances) - negative * np.log1p(-chances)
+        return np.nan_to_num(losses, copy=False)
 
 
 def cell_weights(table: Table) -> Floats:

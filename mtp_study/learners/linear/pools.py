@@ -1,0 +1,77 @@
+"""Mean-regularised ridge for many groups at once, from the ridge of each output alone.
+
+Ridge is linear in its targets. Write R(a) y for its solution at penalty a. Then an output's model
+is R(alpha) y + mean(R(mean_alpha) y - R(alpha) y), the mean being over the outputs in its pool.
+The same holds for anything linear in the solution: predictions, and held-out errors.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mtp_study.arrays import Floats, Ints
+
+
+class ByPenalty:
+    """`compute(penalty)`, shape (values, outputs), kept for each penalty once it is asked for."""
+
+    def __init__(self, penalties: Floats, compute: Callable[[float], Floats]) -> None:
+        self._penalties, self._compute = penalties, compute
+        self._computed: dict[int, Floats] = {}
+
+    def take(self, choices: Ints, outputs: Ints) -> Floats:
+        """A row for each output, at the penalty in that position of `choices`."""
+        distinct = np.unique(choices).tolist()
+        for choice in set(distinct) - self._computed.keys():
+            self._computed[choice] = np.ascontiguousarray(self._compute(self._penalties[choice]).T)
+        taken = np.empty((len(outputs), self._computed[distinct[0]].shape[1]))
+        for choice in distinct:
+            at = choices == choice
+            taken[at] = self._computed[choice][outputs[at]]
+        return taken
+
+
+@dataclass(frozen=True)
+class Pools:
+    """Sets of outputs that share a mean: `outputs[i]` is in the pool `owners[i]`.
+
+    `averager`, shape (pools, len(outputs)), takes each pool's mean.
+    """
+
+    outputs: Ints
+    owners: Ints
+    sizes: Ints
+    averager: sparse.csr_array
+
+    @classmethod
+    def from_keys(cls, outputs: Ints, keys: Ints) -> Self:
+        _, owners, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        order, starts = np.argsort(owners, kind="stable"), np.concatenate([[0], np.cumsum(sizes)])
+        return cls(
+            outputs, owners, sizes, sparse.csr_array((1 / sizes[owners[order]], order, starts))
+        )
+
+    def choose(self, products: Floats) -> tuple[Ints, Ints]:
+        """For each output, the best candidate for its pool's deviations and for its pool's mean.
+
+        `products[i, a, j]` is the product of the held-out errors of outputs i and j at candidate a.
+        A pool's squared error splits into that of its mean and that of the deviations from it, so
+        the two penalties are chosen apart.
+        """
+        n_outputs, averager = len(products), self.averager
+        by_output = sparse.csr_array(
+            (averager.data, self.outputs[averager.indices], averager.indptr),
+            shape=(len(self.sizes), n_outputs),
+        )
+        with_mean = (by_output @ products.reshape(n_outputs, -1)).reshape(-1, *products.shape[1:])
+        of_means = averager @ with_mean[self.owners, :, self.outputs]
+        of_deviations = averager @ products[self.outputs, :, self.outputs] - of_means
+        return of_deviations.argmin(axis=1)[self.owners], of_means.argmin(axis=1)[self.owners]
+
+    def combine(self, alone: ByPenalty, choices: tuple[Ints, Ints]) -> Floats:
+        """The pooled models' values, shape (values, outputs), from those of each output alone."""
+        own, shared = (alone.take(choice, self.outputs) for choice in choices)
+        return np.asarray(own - (self.averager @ own - self.averager @ shared)[self.owners]).T
