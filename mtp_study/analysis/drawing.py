@@ -33,7 +33,6 @@ def house_style() -> Iterator[None]:
                 "axes.spines.top": False,
                 "axes.spines.right": False,
                 "legend.frameon": False,
-                "savefig.dpi": 110,
                 "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
             }
         ),
@@ -61,9 +60,10 @@ def shorten(name: object, longest: int = LONGEST_LABEL) -> str:
     return text if len(text) <= longest else f"{text[:half]}…{text[-half:]}"
 
 
-def to_bytes(axes: Axes, file_format: str = "png") -> bytes:
+def to_bytes(axes: Axes, file_format: str = "png", dpi: int = 110) -> bytes:
     figure = axes.get_figure(root=True)
     assert figure is not None
     buffer = BytesIO()
-    figure.savefig(buffer, format=file_format)
+    figure.savefig(buffer, format=file_format, dpi=dpi)
+    figure.set_layout_engine("none")  # A second format needs no second layout.
     return buffer.getvalue()

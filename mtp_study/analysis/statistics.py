@@ -1,4 +1,4 @@
-"""Whether two methods differ on the folds of one data set. Light to import: every study ends here."""
+"""Whether two methods differ on the folds of one data set. Light to import, for the verdict."""
 
 from dataclasses import dataclass
 from math import nan, sqrt
