@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mtp_study.arrays import Floats
 from mtp_study.data.table import Features, Table
@@ -82,7 +83,9 @@ class BoostingModel(Model):
 
     def predict(self, features: Features) -> Floats:
         booster = _xgboost().Booster({"nthread": 1}, model_file=bytearray(self.trees.data))
-        margins = booster.inplace_predict(self.inputs.transform(features), predict_type="margin")
+        X = self.inputs.transform(features)
+        X = sparse.csr_matrix(X) if sparse.issparse(X) else X
+        margins = booster.inplace_predict(X, predict_type="margin")
         return self.scale.link(margins.reshape(len(features), -1).astype(np.float64))
 
 

@@ -24,16 +24,16 @@ class OutputScale:
 
     @classmethod
     def fit(cls, table: Table) -> Self:
-        values = table.targets.values
         n_classes = np.repeat(table.targets.n_classes, table.targets.widths)
-        weights = cell_weights(table)
-        totals = weights.sum(axis=0)
-        shares = weights / np.where(totals > 0, totals, 1)
+        # An output a row, so that its sums round alike whichever outputs stand beside it.
+        values, weights = table.targets.values.T.copy(), cell_weights(table).T.copy()
+        totals = weights.sum(axis=1)
+        shares = weights / np.where(totals > 0, totals, 1)[:, None]
         # Measured from a known cell, a constant has exactly no spread and an offset costs nothing.
-        origins = values[weights.argmax(axis=0), np.arange(values.shape[1])]
-        shifted = np.where(weights > 0, values - origins, 0)
-        means = (shares * shifted).sum(axis=0)
-        spreads = np.sqrt((shares * (shifted - means) ** 2).sum(axis=0))
+        origins = values[np.arange(len(values)), weights.argmax(axis=1)]
+        shifted = np.where(weights > 0, values - origins[:, None], 0)
+        means = (shares * shifted).sum(axis=1)
+        spreads = np.sqrt((shares * (shifted - means[:, None]) ** 2).sum(axis=1))
         uninformed = (n_classes > 0) / np.maximum(n_classes, 1)
         return cls(np.where(totals > 0, origins + means, uninformed), spreads, n_classes)
 
