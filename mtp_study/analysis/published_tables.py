@@ -58,10 +58,12 @@ def beside_best(
 
 
 def analyses_of(theirs: pd.DataFrame, higher_is_better: bool) -> list[Table]:
-    """The ranks and the overfitting that follow from the published figures alone."""
+    """The ranks, groups and overfitting that follow from the published figures alone."""
     summary, tables = summarise(theirs), []
     if found := rankings(sets_by_methods(summary), higher_is_better):
         tables.append(report_tables.mean_ranks(found))
+    if len(sized := summary.dropna(subset="n_groups")[[*CELL, "n_groups"]]):
+        tables.append(grid_table("groups", "Groups", "", sized, lambda row: f"{row.n_groups:.1f}"))
     if len(gaps := overfitting(summary, higher_is_better)):
         tables.append(report_tables.overfitting(gaps, higher_is_better))
     return [
@@ -80,10 +82,12 @@ def _paired(name: str, title: str, caption: str, cells: pd.DataFrame) -> Table:
     whole = (cells["folds"] == cells["planned"]) & (cells["published"] != 0)
     difference = (cells["test"] - cells["published"]) / cells["published"].abs()
     cells = cells.assign(difference=difference.where(whole)).reset_index(drop=True)
+    figures = cells["published"].dropna()
+    decimals = next((n for n in range(6) if figures.round(n).equals(figures)), 6)
 
     def cell(row: Any) -> str:
         ours = number_format([row.test])(row.test) + folds_mark(row) or "not run"
-        theirs = "none" if pd.isna(row.published) else f"{row.published:g}"
+        theirs = "none" if pd.isna(row.published) else f"{row.published:.{decimals}f}"
         change = "" if pd.isna(row.difference) else f" ({row.difference:+z.1%})"
         return f"{ours} / {theirs}{change}"
 

@@ -42,7 +42,9 @@ def write_report(runs: Runs, out: str | Path, published: pd.DataFrame | None = N
     by_slug = _by_slug(sections)
     contents = dict(_exports(by_slug))
     contents["report.md"] = "\n".join(_markdown(by_slug)).encode()
-    contents["report.html"] = _page(by_slug, len(runs.studies)).encode()
+    contents["report.html"] = _page(
+        by_slug, len(runs.studies), left_out["run_id"].nunique()
+    ).encode()
     try:
         _replace_files(Path(out), contents)
     except OSError as error:
@@ -87,7 +89,7 @@ def _markdown(sections: dict[str, Section]) -> Iterator[str]:
                 yield f"{escape_markdown(part)}\n"
 
 
-def _page(sections: dict[str, Section], n_runs: int) -> str:
+def _page(sections: dict[str, Section], n_runs: int, n_left_out: int) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -95,7 +97,7 @@ def _page(sections: dict[str, Section], n_runs: int) -> str:
     environment.tests["table"] = lambda part: isinstance(part, Table)
     template = files("mtp_study.analysis").joinpath("report.html.jinja").read_text("utf-8")
     return environment.from_string(template).render(
-        sections=sections, n_runs=n_runs, version=__version__
+        sections=sections, n_runs=n_runs, n_left_out=n_left_out, version=__version__
     )
 
 

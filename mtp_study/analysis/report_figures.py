@@ -46,7 +46,8 @@ def critical_difference_diagram(ranking: Ranking) -> Axes:
     for label in axes.texts:
         label.set_text(f" {shorten(label.get_text(), _LONGEST_METHOD)} ")
     # The library draws the critical difference where the axis has its numbers.
-    axes.lines[-1].set_ydata([1.3, 1.3])
+    axes.lines[-1].set(ydata=[1.3, 1.3], color="black", linewidth=1, marker="|")
+    axes.spines["top"].set_visible(True)
     axes.texts[-1].set_y(1.8)
     axes.set_ylim(top=2.2)
     axes.set_xticks(range(floor(ranking.mean_ranks.min()), ceil(ranking.mean_ranks.max()) + 1))

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from mtp_study.analysis.ranks import Ranking, advantage, is_bound
+from mtp_study.analysis.ranks import MOST_METHODS_IN_ALL_PAIRS, Ranking, advantage, is_bound
 from mtp_study.analysis.summaries import CELL, as_grid
 from mtp_study.analysis.tables import Cell, Table, count, number_format, p_value
 
@@ -91,7 +91,8 @@ def pairs(found: pd.DataFrame, higher_is_better: bool) -> Table:
     shown[["p", "p_holm"]] = shown[["p", "p_holm"]].map(p_value)
     caption = (
         f"Wilcoxon's signed-rank test on the {'' if higher_is_better else 'relative '}differences "
-        "over the sets that both have. Holm's p allows for the number of pairs."
+        "over the sets that both have. Holm's p allows for the number of pairs. Beyond "
+        f"{MOST_METHODS_IN_ALL_PAIRS} methods, only the best-ranked one's pairs are listed."
     )
     shown = shown.rename(columns={"p_holm": "Holm's p"})
     return Table.of("wilcoxon", "Pairs of methods", caption, shown, found)

@@ -1,5 +1,6 @@
 """What a report says: its sections, each a list of tables, figures and remarks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,8 +16,8 @@ from mtp_study.analysis.tables import Table, count
 from mtp_study.errors import InputError
 from mtp_study.scoring.metrics import METRICS
 
-# Drawing is the slow part of a report, and a sweep over settings has a section for each.
-MOST_SECTIONS_DRAWN = 12
+# A sweep over a learner's settings has a section for each: past this many, read the overview.
+MOST_SECTIONS_IN_FULL = 12
 MOST_RANKINGS = 4
 MOST_METHODS_IN_DIAGRAM = 30
 
@@ -47,26 +48,29 @@ def compose(
         reasons = "; ".join(left_out["reason"].unique()[:3]) or "there are none"
         raise InputError(f"No run can be compared: {reasons}.")
     places = place_in_landscapes(runs, comparisons)
-    sections = [_left_out(left_out)] if len(left_out) else []
+    per_metric = Counter(each.metric for each in comparisons if each.family is not None)
+    sections = []
     for comparison in comparisons:
-        draw = comparison.family is None or len(comparisons) <= MOST_SECTIONS_DRAWN
         summary = _summarise(comparison)
         parts: list[Part] = [
             report_tables.scores(summary, comparison.metric, comparison.higher_is_better)
         ]
-        if published is not None:
+        if comparison.family is None:
+            parts += _across_sets(comparison, summary)
+        elif per_metric[comparison.metric] > MOST_SECTIONS_IN_FULL:
+            parts.append(f"For the other analyses, --filter to {MOST_SECTIONS_IN_FULL} learners.")
+        else:
+            parts += _searches(comparison, summary)
+            parts += _across_sets(comparison, summary)
+            parts += _validation(comparison, summary)
+            parts += _landscape(places.get(comparison.title))
+        if published is not None and comparison.family is not None:
             parts += _published(comparison, summary, published)
-        parts += _across_sets(comparison, summary, draw)
-        if comparison.family is not None:
-            parts += _searches(comparison, summary, draw)
-            parts += _landscape(places.get(comparison.title), draw)
-        if not draw:
-            parts.append(
-                f"Figures are drawn for up to {MOST_SECTIONS_DRAWN} sections: use --filter."
-            )
         sections.append(Section(comparison.title, parts))
     if published is not None:
         sections += _not_run(published, comparisons, summary.iloc[:0])
+    if len(left_out):
+        sections.append(_left_out(left_out))
     return [*sections, _runs(runs)], left_out
 
 
@@ -77,7 +81,7 @@ def _summarise(comparison: Comparison) -> pd.DataFrame:
     return summary.assign(planned=summary["dataset"].map(planned)).join(seeds, on=summaries.CELL)
 
 
-def _across_sets(comparison: Comparison, summary: pd.DataFrame, draw: bool) -> Iterator[Part]:
+def _across_sets(comparison: Comparison, summary: pd.DataFrame) -> Iterator[Part]:
     table, higher_is_better = summaries.sets_by_methods(summary), comparison.higher_is_better
     if not (found := ranks.rankings(table, higher_is_better)[:MOST_RANKINGS]):
         yield "Ranks, Friedman's test and Wilcoxon's need the same methods on two sets or more."
@@ -85,7 +89,7 @@ def _across_sets(comparison: Comparison, summary: pd.DataFrame, draw: bool) -> I
     yield report_tables.mean_ranks(found)
     for number, ranking in enumerate(found, 1):
         n_sets, n_methods = ranking.ranks.shape
-        if draw and ranking.differ and n_methods <= MOST_METHODS_IN_DIAGRAM:
+        if ranking.differ and n_methods <= MOST_METHODS_IN_DIAGRAM:
             axes = report_figures.critical_difference_diagram(ranking)
             title = f"Critical-difference diagram on {n_sets} sets"
             yield _figure(f"critical-difference-{number}", title, axes)
@@ -93,46 +97,46 @@ def _across_sets(comparison: Comparison, summary: pd.DataFrame, draw: bool) -> I
         yield report_tables.pairs(pairs, higher_is_better)
 
 
-def _searches(comparison: Comparison, summary: pd.DataFrame, draw: bool) -> Iterator[Part]:
+def _searches(comparison: Comparison, summary: pd.DataFrame) -> Iterator[Part]:
     metric, higher_is_better = comparison.metric, comparison.higher_is_better
-    by_fold = summaries.average_seeds(comparison.scores)
-    by_fold = by_fold[~by_fold["method"].map(ranks.is_bound)]
-    draw = draw and _fits_a_figure(by_fold)
-
     if len(verdicts := summaries.against_baselines(comparison.scores, higher_is_better)):
         yield report_tables.verdicts(verdicts, summary)
-    if draw and len(gains := summaries.gains_over_global(by_fold, higher_is_better)):
+    gains = summaries.gains_over_global(
+        summaries.average_seeds(comparison.scores), higher_is_better
+    )
+    if _fits_a_figure(gains):
         axes = report_figures.gains(gains, metric, higher_is_better)
         yield _figure("gains", "Gain over global on each fold", axes)
     if len(searched := summary.dropna(subset="n_groups")):
         yield report_tables.search_sizes(searched)
 
+
+def _validation(comparison: Comparison, summary: pd.DataFrame) -> Iterator[Part]:
+    metric, higher_is_better = comparison.metric, comparison.higher_is_better
     if len(validated := summaries.optimism(summary, higher_is_better)):
         yield report_tables.validation_gaps(validated, higher_is_better)
         if validated["dataset"].nunique() > 1:
             found = summaries.overfitting(summary, higher_is_better)
             yield report_tables.overfitting(found, higher_is_better)
-        if draw:
-            gaps = summaries.optimism(by_fold, higher_is_better)
+        gaps = summaries.optimism(summaries.average_seeds(comparison.scores), higher_is_better)
+        if _fits_a_figure(gaps):
             axes = report_figures.optimism(gaps, metric, higher_is_better)
             yield _figure("validation", "Validation against test on each fold", axes)
 
 
-def _landscape(places: pd.DataFrame | None, draw: bool) -> Iterator[Part]:
+def _landscape(places: pd.DataFrame | None) -> Iterator[Part]:
     if places is None:
         yield "No landscape: add a run with searcher=oracle or landscape=true."
         return
     yield report_tables.landscape(places)
     methods = places[places["method"] != BOTH_BASELINES]
-    if draw and _fits_a_figure(methods):
+    if _fits_a_figure(methods):
         yield _figure("landscape", "Landscape on each fold", report_figures.landscape(methods))
 
 
 def _published(
     comparison: Comparison, summary: pd.DataFrame, published: pd.DataFrame
 ) -> Iterator[Part]:
-    if comparison.family is None:
-        return
     if len(theirs := published_tables.counterparts(published, comparison)):
         yield published_tables.beside(summary, theirs)
         yield from published_tables.analyses_of(theirs, comparison.higher_is_better)
@@ -164,14 +168,14 @@ def _runs(runs: Runs) -> Section:
     data = runs.studies[columns].sort_values(columns)
     caption = "To run one again: mtp-study reproduce RUN_ID"
     table = Table.of(
-        "finished", count(len(data), "finished run"), caption, data.set_index(columns), data
+        "runs", count(len(data), "finished run"), caption, data.set_index(columns), data
     )
     return Section("Runs", [table])
 
 
 def _fits_a_figure(rows: pd.DataFrame) -> bool:
     n_sets, n_methods = rows[summaries.CELL].nunique()
-    return bool(n_sets <= report_figures.MOST_SETS and n_methods <= report_figures.MOST_METHODS)
+    return bool(0 < n_sets <= report_figures.MOST_SETS and n_methods <= report_figures.MOST_METHODS)
 
 
 def _figure(name: str, title: str, axes: Axes) -> Figure:

@@ -59,7 +59,7 @@ def draw(
 def shared_group_rates(partitions: Sequence[Partition]) -> Floats:
     """For each pair of targets, the share of the partitions that put them in one group."""
     genes = np.array([partition.genes for partition in partitions])
-    rates: Floats = sum(row[:, None] == row for row in genes) / np.float64(len(genes))
+    rates: Floats = (genes[:, :, None] == genes[:, None, :]).mean(axis=0)
     return rates
 
 

@@ -75,7 +75,7 @@ def against_baselines(scores: pd.DataFrame, higher_is_better: bool) -> pd.DataFr
 def gains_over_global(by_fold: pd.DataFrame, higher_is_better: bool) -> pd.DataFrame:
     """The other methods' rows of `average_seeds`, with their `gain` over global on that fold."""
     is_global = by_fold["method"] == "global"
-    paired = by_fold[~is_global].merge(
+    paired = by_fold[~is_global & ~by_fold["method"].map(is_bound)].merge(
         by_fold[is_global], on=["dataset", "fold"], suffixes=("", "_global")
     )
     return paired.assign(gain=advantage(paired["test"], paired["test_global"], higher_is_better))

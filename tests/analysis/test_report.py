@@ -10,6 +10,7 @@ from mtp_study import InputError
 from mtp_study.analysis.published import read_published
 from mtp_study.analysis.report import write_report
 from mtp_study.analysis.tables import Table, escape_latex, escape_markdown
+from tests.analysis.browser import browser_page
 from tests.analysis.made_up import PAPER_TABLES, run, runs_of
 
 ODD_NAME = r"=1+1 <script>alert(1)</script> $\nosuch{$ 50% a_b|c"
@@ -122,3 +123,18 @@ def test_mistakes_in_published_figures_are_named(tmp_path, content, message):
     (tmp_path / "theirs.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         read_published(tmp_path / "theirs.csv")
+
+
+def test_the_page_works_alone_in_a_browser(report, tmp_path):
+    alone = tmp_path / "alone.html"
+    alone.write_bytes(report.page.read_bytes())
+    with browser_page(width=420) as page:
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(alone.as_uri())
+        assert requested == [alone.as_uri()]
+        assert page.get_by_role("rowheader", name=ODD_NAME).first.is_visible()
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 500)") == [True] * 4
+        assert page.evaluate("document.documentElement.scrollWidth") == 420
+        page.get_by_role("link", name="Runs", exact=True).click()
+        assert page.get_by_role("heading", name="7 finished runs").bounding_box()["y"] < 1000

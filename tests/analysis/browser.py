@@ -1,0 +1,44 @@
+"""Headless Chromium that can reach loopback and nothing else."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+def _only_local(route):
+    address = urlsplit(route.request.url)
+    if address.scheme == "file" or address.hostname == "127.0.0.1":
+        route.continue_()
+    else:
+        route.abort()
+
+
+@contextmanager
+def browser_page(width=1600, height=1000):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        stop = pytest.fail if os.environ.get("MTP_STUDY_REQUIRE_DATA") else pytest.skip
+        stop("needs chromium on PATH")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser,
+    ):
+        size = {"width": width, "height": height}
+        context = browser.new_context(viewport=size, service_workers="block")
+        context.route("**/*", _only_local)
+        context.set_default_timeout(90_000)
+        yield context.new_page()
