@@ -48,7 +48,7 @@ def test_the_best_is_bold_but_never_the_oracle_or_a_run_on_fewer_folds(report):
 def test_published_figures_stand_beside_ours(report):
     cells = table(report, "published")
     assert cells["rf1"]["global"].text == "2.1500 / 5.04 (-57.3%)"
-    assert cells["oes10"]["exhaustive"].text == "0.2000 (1 of 4 folds) / 294.2"
+    assert cells["oes10"]["exhaustive"].text == "0.2000 (1 of 4 folds) / 294.20"
     assert cells["scm1d"]["ga"].text == "not run / 68.19"
     assert "Published only: forest, auroc" in [section.title for section in report.sections]
 
