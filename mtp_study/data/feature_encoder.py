@@ -123,10 +123,13 @@ def category_codes(column: pd.Series, categories: Any) -> Floats:
         cells, spellings = column.array.codes, column.dtype.categories
     else:
         cells, spellings = pd.factorize(column)
-    # The text is a second key, since 7 in training may come back as "7" in a request.
-    position = {str(value): code for code, value in enumerate(categories)}
-    position |= {value: code for code, value in enumerate(categories)}
-    codes = [position.get(value, position.get(str(value), -1)) for value in spellings.tolist()]
+    # The text is a second key, since 7 and "yes" may come back as "7" and "YES".
+    loose = {str(value).strip().casefold(): code for code, value in enumerate(categories)}
+    exact = {value: code for code, value in enumerate(categories)}
+    codes = [
+        exact[value] if value in exact else loose.get(str(value).strip().casefold(), -1)
+        for value in spellings.tolist()
+    ]
     return np.array([*codes, np.nan])[cells]  # type: ignore[no-any-return]
 
 

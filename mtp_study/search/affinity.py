@@ -58,7 +58,7 @@ MEASURES: dict[str, Callable[[Search], Floats]] = {
 
 
 def _cooccurrence(targets: Targets) -> tuple[Floats, Floats]:
-    """For each pair of outputs: the rows with both, and those with the first where both are known."""
+    """For two outputs: the rows with both, and those with the first where both are known."""
     present = np.nan_to_num(targets.values)
     return present.T @ present, present.T @ ~np.isnan(targets.values)
 

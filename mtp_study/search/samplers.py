@@ -126,7 +126,7 @@ class ProposingSampler(BaseSampler):
             return self._running[number]
 
     def _spare(self, number: int, busy: set[Partition]) -> Partition:
-        """For a worker that asks while the whole batch is running: a new partition if any is left."""
+        """For a worker that asks while the whole batch is running: a new partition if any."""
         rng = np.random.default_rng([self.seed, number])
         unused = (
             p for p in _shuffled(self.n_targets, rng) if p not in self._known and p not in busy

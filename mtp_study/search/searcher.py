@@ -1,6 +1,7 @@
 """What every searcher has, and the three that are given their answer."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -56,10 +57,8 @@ class Heuristic(Searcher):
 
     def run(self, search: Search) -> None:
         search.racing = self.racing
-        try:
+        with suppress(OutOfTimeError):
             self.explore(search)
-        except OutOfTimeError:
-            pass
         if self.shrinkage:
             search.choice = Shrunken(search, search.candidates()).best()
 

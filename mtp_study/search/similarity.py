@@ -22,7 +22,7 @@ _CUTS_IN_A_STEP = 4
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SimilaritySearcher(Heuristic):
-    """Tries up to `n_cuts` levels of an average-linkage tree, or resolutions of Louvain's method."""
+    """Tries `n_cuts` levels of an average-linkage tree, or resolutions of Louvain's method."""
 
     measure: str = "correlation"
     clustering: Literal["hierarchical", "communities"] = "hierarchical"

@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from mtp_study import InputError
+from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
+
+NAN = np.nan
+
+
+def test_each_kind_of_column():
+    X = pd.DataFrame(
+        {
+            "size": pd.array([1, None, 3], dtype="Int64"),
+            "wet": pd.array([True, False, None], dtype="boolean"),
+            "site": ["north", None, "east"],
+            "day": pd.to_datetime(["1970-01-03", None, "1970-01-01 12:00"], format="ISO8601"),
+        }
+    )
+    features = FeatureEncoder.fit(X).transform(X)
+    assert_array_equal(features.values, [[1, 1, 1, 2], [NAN, 0, NAN, NAN], [3, NAN, 0, 0.5]])
+    assert features.n_categories.tolist() == [0, 0, 2, 0]
+
+
+def test_new_rows_are_matched_by_name_and_spelling():
+    encoder = FeatureEncoder.fit(pd.DataFrame({"x": [1.0, 2.0], "site": ["east", "north"]}))
+    rows = pd.DataFrame({"extra": 0, "site": [" NORTH", "west"], "x": [5, 6]})
+    assert_array_equal(encoder.transform(rows).values, [[5, 1], [6, 2]])
+    with pytest.raises(InputError, match=r"\['site'\]"):
+        encoder.transform(rows[["x", "extra"]])
+
+
+def test_sparse_columns_stay_sparse_beside_others():
+    X = pd.DataFrame({"site": ["b", "a"], "n": pd.arrays.SparseArray([0.0, 4.0], fill_value=0)})
+    values = FeatureEncoder.fit(X).transform(X).values
+    assert sparse.issparse(values)
+    assert_array_equal(values.toarray(), [[1, 0], [0, 4]])
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [([1.0, np.inf], "'x' holds infinity in data row 2"), ([*"123456789", "n.d."], "'n.d.'")],
+)
+def test_bad_cells_are_named(column, message):
+    X = pd.DataFrame({"x": column})
+    with pytest.raises(InputError, match=message):
+        FeatureEncoder.fit(X).transform(X)
+
+
+def test_an_identifier_carries_no_information():
+    X = pd.DataFrame({"id": [f"r{row}" for row in range(30)]})
+    with pytest.warns(UserWarning, match="only identifies rows"):
+        encoder = FeatureEncoder.fit(X)
+    assert np.ptp(encoder.transform(X).values) == 0
+
+
+def test_targets_of_every_kind_come_back_as_spelled():
+    Y = pd.DataFrame({"t": [1.5, 2, 3], "ok": ["yes", "no", "no"], "grade": ["b", "c", "a"]})
+    encoder = TargetEncoder.fit(Y)
+    targets = encoder.transform(Y)
+    assert_array_equal(targets.values[0], [1.5, 1, 0, 1, 0])
+    assert encoder.decode(targets.values).to_dict("list") == Y.to_dict("list")
+    Y.loc[0, "grade"] = None
+    assert_array_equal(encoder.transform(Y).values[0], [1.5, 1, NAN, NAN, NAN])
