@@ -59,8 +59,8 @@ class Inputs:
         # Two categories need one column, as a number does.
         numeric = np.flatnonzero(features.n_categories <= 2)
         categories = [
-            (int(column), _frequent(_codes(features, column), weights))
-            for column in np.flatnonzero(features.n_categories > 2)
+            (column, _frequent(_codes(features, column), weights))
+            for column in np.flatnonzero(features.n_categories > 2).tolist()
         ]
         is_sparse = sparse.issparse(features.values)
         numbers = _numbers(features, numeric, is_sparse)
@@ -194,7 +194,7 @@ def _codes(features: Features, column: int) -> Floats:
 def _frequent(codes: Floats, weights: Floats) -> Floats:
     totals = np.bincount(codes.astype(np.int64) + 1, weights)
     commonest = np.argsort(-totals, kind="stable")[: min(MOST_CATEGORIES, np.count_nonzero(totals))]
-    return np.sort(commonest) - 1.0
+    return np.sort(commonest).astype(np.float64) - 1
 
 
 def _one_hot(codes: Floats, kept: Floats) -> Any:

@@ -155,7 +155,8 @@ def _held_out_losses(model: KnnModel, table: Table, rows: Ints, seed: int) -> Fl
         others = found != tested[:, None]
         # Among many duplicates a row may not find itself.
         others[others.all(axis=1), -1] = False
-        searches.append((tested, *(a[others].reshape(len(tested), -1) for a in (distances, found))))
+        shape = (len(tested), -1)
+        searches.append((tested, distances[others].reshape(shape), found[others].reshape(shape)))
     for tested, distances, found in searches:
         for candidate, size in enumerate(_SIZES):
             errors = model.shares(distances, found, size) @ model.Y - model.Y[tested]

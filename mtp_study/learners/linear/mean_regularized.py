@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -89,17 +90,16 @@ class MeanRegularizedFitter(Fitter):
         self._weights, self._readout = row_weights(table), Readout.uncalibrated(scale)
         self._Y = np.nan_to_num(scale.standardize(table.targets.values))
         rows = np.flatnonzero(self._weights)
-        self._has_gaps = np.isnan(table.targets.values[rows]).any(axis=0)
+        self._has_gaps = np.asarray(np.isnan(table.targets.values[rows]).any(axis=0))
         self._slots = _slots(table, scale)
         self._path = path = Path(design, table, rows, self._Y, seed)
         # The given penalties follow the grid, so that every penalty is a position here.
         self._penalties = np.append(path.grid, np.array(given, dtype=np.float64))
         self._solutions = ByPenalty(self._penalties, path.spectrum.solve)
-        self._signals = ByPenalty(self._penalties, path.signals)
         self._predictions: LastRows[ByPenalty] = LastRows()
 
     def fit(self, group: Group, n_jobs: int = 1) -> LinearModel:
-        pools = self._pools([group])
+        pools, _ = self._pools([group])
         if self._has_gaps[pools.outputs].any():
             return self._fit_masked(pools)
         choices = self._choose(pools)
@@ -109,29 +109,30 @@ class MeanRegularizedFitter(Fitter):
 
     def predict_groups(self, groups: Sequence[Group], features: Features) -> Batch:
         alone = self._predictions.get(features, self._predict_alone)
-        outputs = []
+        outputs, n_outputs = [], []
         for chunk in self._chunks(groups, len(features)):
-            pools = self._pools(chunk)
+            pools, numbers = self._pools(chunk)
+            n_outputs.append(np.bincount(numbers))
             if self._has_gaps[pools.outputs].any():
                 outputs.append(super().predict_groups(chunk, features).outputs)
             else:
                 choices = self._choose(pools)
                 outputs.append(self._read(pools, choices)(pools.combine(alone, choices)))
-        widths = self._table.targets.widths.tolist()
-        n_outputs = np.array([sum(widths[target] for target in group) for group in groups])
-        return Batch(np.hstack(outputs), self._design.width * n_outputs)
+        joined = outputs[0] if len(outputs) == 1 else np.hstack(outputs)
+        return Batch(joined, self._design.width * np.concatenate(n_outputs))
 
     def _chunks(self, groups: Sequence[Group], n_rows: int) -> Iterator[Sequence[Group]]:
         cells = max(n_rows, len(self._table), len(self._penalties)) * self._Y.shape[1]
         step = max(1, _CELLS_A_CHUNK // cells)
         return (groups[start : start + step] for start in range(0, len(groups), step))
 
-    def _pools(self, groups: Sequence[Group]) -> Pools:
+    def _pools(self, groups: Sequence[Group]) -> tuple[Pools, Ints]:
+        """The groups' pools, and for each of their outputs the number of its group."""
         targets, members = self._table.targets, np.fromiter(chain.from_iterable(groups), np.int64)
         outputs = targets.outputs(members)
         numbers = np.repeat(np.arange(len(groups)), [*map(len, groups)])
         numbers = np.repeat(numbers, targets.widths[members])
-        return Pools.from_keys(outputs, self._slots[outputs] * len(groups) + numbers)
+        return Pools.from_keys(outputs, self._slots[outputs] * len(groups) + numbers), numbers
 
     def _choose(self, pools: Pools) -> tuple[Ints, Ints]:
         best = pools.choose(self._products) if None in self._given else ()
@@ -153,6 +154,10 @@ class MeanRegularizedFitter(Fitter):
         readout.calibrate(np.arange(len(pools.outputs)), signals, values, self._weights[rows])
 
     @cached_property
+    def _signals(self) -> ByPenalty:
+        return ByPenalty(self._penalties, self._path.signals)
+
+    @cached_property
     def _products(self) -> Floats:
         roots = np.sqrt(self._weights[self._path.checked_rows])[:, None]
         errors = (roots * self._path.residuals(penalty) for penalty in self._path.grid)
@@ -163,7 +168,7 @@ class MeanRegularizedFitter(Fitter):
         scores = self._scores(feature_map.inputs.transform(features))
         return ByPenalty(self._penalties, lambda penalty: scores @ spectrum.solve(penalty))
 
-    def _scores(self, X: Floats) -> Floats:
+    def _scores(self, X: Any) -> Floats:
         columns, spectrum = self._design.feature_map.columns, self._path.spectrum
         return np.vstack([spectrum.scores(columns(X[block])) for block in blocks(X.shape[0])])
 

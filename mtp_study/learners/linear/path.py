@@ -21,22 +21,26 @@ _FOLDS = 3
 
 @dataclass(frozen=True)
 class _Check:
-    """Rows on which a spectrum is tested. `own_weights` are those that they have inside it."""
+    """Rows on which a spectrum is tested, with their outputs less its means.
+
+    `own_weights` are the weights that the rows have inside it, if they are part of it.
+    """
 
     rows: Ints
     spectrum: Spectrum
     scores: Floats
-    own_weights: Floats | None = None
-    total_weight: float = 0.0
+    centered: Floats
+    own_weights: Floats | None
+    total_weight: float
 
-    def residuals(self, Y: Floats, penalty: float | Floats) -> Floats:
-        spectrum = self.spectrum
-        residuals: Floats = Y[self.rows] - spectrum.means - self.scores @ spectrum.solve(penalty)
-        if self.own_weights is None:
-            return residuals
-        leverages = self._squares @ (1 / (spectrum.eigenvalues[:, None] + penalty))
-        leverages = self.own_weights[:, None] * (leverages + 1 / self.total_weight)
-        return np.asarray(residuals / np.maximum(1 - leverages, 1e-12))
+    def residuals(self, penalty: float | Floats) -> Floats:
+        residuals = self.scores @ self.spectrum.solve(penalty)
+        np.subtract(self.centered, residuals, out=residuals)
+        if self.own_weights is not None:
+            leverages = self._squares @ (1 / (self.spectrum.eigenvalues[:, None] + penalty))
+            leverages = self.own_weights[:, None] * (leverages + 1 / self.total_weight)
+            residuals *= 1 / np.maximum(1 - leverages, 1e-12)
+        return residuals
 
     @cached_property
     def _squares(self) -> Floats:
@@ -62,7 +66,8 @@ class Path:
 
     def residuals(self, penalty: float | Floats) -> Floats:
         """Held-out errors, shape (checked rows, outputs), at one penalty or one an output."""
-        return np.vstack([check.residuals(self._Y, penalty) for check in self._checks])
+        parts = [check.residuals(penalty) for check in self._checks]
+        return parts[0] if len(parts) == 1 else np.vstack(parts)
 
     def signals(self, penalty: float | Floats) -> Floats:
         """Held-out predictions less the held-out mean, which leans away from the row's value."""
@@ -78,20 +83,20 @@ class Path:
         rows, checks = self._rows, []
         if not rows_are_independent(self._table):
             for train, test in inner_splits(self._table.take(rows), _FOLDS, self._seed):
-                tested = self._sample(rows[test], _MOST_CHECKED_ROWS // _FOLDS)
                 spectrum = self._factorize(rows[train])
-                checks.append(
-                    _Check(tested, spectrum, spectrum.scores(self._design.columns(tested)))
-                )
-        if checks:
-            return checks
-        tested = self._sample(rows, _MOST_CHECKED_ROWS)
-        scores = self.spectrum.scores(self._design.columns(tested))
-        total = self._weights[rows].sum()
-        return [_Check(tested, self.spectrum, scores, self._weights[tested], total)]
+                checks.append(self._check(spectrum, rows[test], _MOST_CHECKED_ROWS // _FOLDS))
+        return checks or [self._check(self.spectrum, rows, _MOST_CHECKED_ROWS)]
+
+    def _check(self, spectrum: Spectrum, rows: Ints, most: int) -> _Check:
+        rows = rows[some_rows(len(rows), most, self._seed)]
+        scores, centered = (
+            spectrum.scores(self._design.columns(rows)),
+            self._Y[rows] - spectrum.means,
+        )
+        own_weights = self._weights[rows] if spectrum is self.spectrum else None
+        return _Check(
+            rows, spectrum, scores, centered, own_weights, self._weights[self._rows].sum()
+        )
 
     def _factorize(self, rows: Ints) -> Spectrum:
         return Spectrum.fit(self._design, rows, self._weights[rows], self._Y[rows])
-
-    def _sample(self, rows: Ints, most: int) -> Ints:
-        return rows[some_rows(len(rows), most, self._seed)]

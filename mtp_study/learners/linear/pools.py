@@ -5,7 +5,7 @@ is R(alpha) y + mean(R(mean_alpha) y - R(alpha) y), the mean being over the outp
 The same holds for anything linear in the solution: predictions, and held-out errors.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,18 +20,17 @@ class ByPenalty:
 
     def __init__(self, penalties: Floats, compute: Callable[[float], Floats]) -> None:
         self._penalties, self._compute = penalties, compute
-        self._computed: dict[int, Floats] = {}
+        first = compute(penalties[0]).T
+        # The system gives memory only to the parts that are filled in.
+        self._stack = np.empty((len(penalties), *first.shape))
+        self._stack[0], self._filled = first, {0}
 
-    def take(self, choices: Ints, outputs: Ints) -> Floats:
-        """A row for each output, at the penalty in that position of `choices`."""
-        distinct = np.unique(choices).tolist()
-        for choice in set(distinct) - self._computed.keys():
-            self._computed[choice] = np.ascontiguousarray(self._compute(self._penalties[choice]).T)
-        taken = np.empty((len(outputs), self._computed[distinct[0]].shape[1]))
-        for choice in distinct:
-            at = choices == choice
-            taken[at] = self._computed[choice][outputs[at]]
-        return taken
+    def at(self, choices: Iterable[int]) -> Floats:
+        """Shape (penalties, outputs, values), filled in at least for these penalties."""
+        for choice in set(choices) - self._filled:
+            self._stack[choice] = self._compute(self._penalties[choice]).T
+            self._filled.add(choice)
+        return self._stack
 
 
 @dataclass(frozen=True)
@@ -61,17 +60,24 @@ class Pools:
         A pool's squared error splits into that of its mean and that of the deviations from it, so
         the two penalties are chosen apart.
         """
-        n_outputs, averager = len(products), self.averager
-        by_output = sparse.csr_array(
-            (averager.data, self.outputs[averager.indices], averager.indptr),
-            shape=(len(self.sizes), n_outputs),
-        )
-        with_mean = (by_output @ products.reshape(n_outputs, -1)).reshape(-1, *products.shape[1:])
+        averager, n_outputs = self.averager, len(products)
+        with_mean = self._means(products.reshape(n_outputs, -1), self.outputs)
+        with_mean = with_mean.reshape(-1, *products.shape[1:])
         of_means = averager @ with_mean[self.owners, :, self.outputs]
         of_deviations = averager @ products[self.outputs, :, self.outputs] - of_means
         return of_deviations.argmin(axis=1)[self.owners], of_means.argmin(axis=1)[self.owners]
 
     def combine(self, alone: ByPenalty, choices: tuple[Ints, Ints]) -> Floats:
         """The pooled models' values, shape (values, outputs), from those of each output alone."""
-        own, shared = (alone.take(choice, self.outputs) for choice in choices)
-        return np.asarray(own - (self.averager @ own - self.averager @ shared)[self.owners]).T
+        stack = alone.at(np.concatenate(choices).tolist())
+        rows = stack.reshape(stack.shape[0] * stack.shape[1], stack.shape[2])
+        own, shared = (choice * stack.shape[1] + self.outputs for choice in choices)
+        combined: Floats = rows[own]
+        combined += (self._means(rows, shared) - self._means(rows, own))[self.owners]
+        return combined.T
+
+    def _means(self, matrix: Floats, rows: Ints) -> Floats:
+        """`averager @ matrix[rows]`, without gathering the rows."""
+        averager, shape = self.averager, (len(self.sizes), len(matrix))
+        gatherer = sparse.csr_array((averager.data, rows[averager.indices], averager.indptr), shape)
+        return np.asarray(gatherer @ matrix)

@@ -51,7 +51,8 @@ class Readout:
         return Readout(self.slopes[outputs], self.offsets[outputs], self.n_classes[outputs])
 
     def __call__(self, scores: Floats) -> Floats:
-        outputs = self.slopes * scores + self.offsets
+        outputs = self.slopes * scores
+        outputs += self.offsets
         if not (classes := self.n_classes > 0).any():
             return outputs
         outputs[:, classes] = expit(outputs[:, classes])
