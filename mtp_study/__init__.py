@@ -32,6 +32,7 @@ _EXPORTS = {
     "search.estimators": ["PartitionSearchClassifier", "PartitionSearchRegressor"],
     "search.exhaustive": ["ExhaustiveSearcher"],
     "search.greedy": ["GreedySearcher"],
+    "search.portfolio": ["Portfolio"],
     "search.sampled": ["GeneticSearcher", "RandomSearcher", "TpeSearcher"],
     "search.samplers": ["GeneticSampler", "PartitionSampler"],
     "search.searcher": ["FixedSearcher", "GlobalSearcher", "LocalSearcher"],

@@ -19,26 +19,26 @@ from mtp_study.partition import Group, Partition
 
 
 class Part(NamedTuple):
-    """A learner on a group. Over the parts that hold a target, the weights sum to one."""
+    """A learner on a group, with a weight a target. A target's weights over all parts sum to 1."""
 
     learner: Learner
     group: Group
-    weight: float = 1.0
+    weights: tuple[float, ...]
 
 
-def parts_of(learner: Learner, partition: Partition, weight: float = 1.0) -> list[Part]:
-    return [Part(learner, group, weight) for group in partition]
+def parts_of(learner: Learner, groups: Iterable[Group], weight: float = 1.0) -> list[Part]:
+    return [Part(learner, group, (weight,) * len(group)) for group in groups]
 
 
 @dataclass(frozen=True)
 class Member:
-    """A fitted part."""
+    """A fitted part. `outputs` are its places among the blend's, and `weights` one an output."""
 
     model: Model
     learner: str
     group: Group
     outputs: Ints
-    weight: float
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,16 @@ class BlendModel(Model):
     def predict(self, features: Features) -> Floats:
         outputs = np.zeros((len(features), self.n_outputs))
         for member in self.members:
-            outputs[:, member.outputs] += member.weight * member.model.predict(features)
+            outputs[:, member.outputs] += member.weights * member.model.predict(features)
         return outputs
 
     def describe(self, features: FeatureEncoder, targets: TargetEncoder) -> str:
         """What predicts which targets, and the features that count most where a model can say."""
         lines = []
         for member in self.members:
-            share = "" if member.weight == 1 else f", weight {member.weight:.2f}"
-            lines += [_names(member, targets), f"  by {member.learner}{share}"]
+            low, high = member.weights.min(), member.weights.max()
+            share = f", weight {low:.2f}" + ("" if low == high else f" to {high:.2f}")
+            lines += [_names(member, targets), f"  by {member.learner}{share if low < 1 else ''}"]
             if hasattr(member.model, "importances"):
                 top = pd.Series(member.model.importances(), features.names).nlargest(5)
                 used = ", ".join(f"{name} {value:.0%}" for name, value in top[top > 0].items())
@@ -122,7 +123,9 @@ class BlendFitter(Fitter):
         def fit_member(part: Part, shared: Group) -> Member:
             key, inside = id(part.learner), tuple(position[target] for target in shared)
             model = self._fitters[key].fit(shared, max(1, n_jobs // len(shares)))
-            return Member(model, self._titles[key], inside, targets.outputs(inside), part.weight)
+            own = np.array(part.weights)[np.searchsorted(part.group, shared)]
+            weights = np.repeat(own, targets.widths[list(inside)])
+            return Member(model, self._titles[key], inside, targets.outputs(inside), weights)
 
         members = Parallel(min(n_jobs, len(shares)), backend="threading")(
             delayed(fit_member)(*share) for share in shares

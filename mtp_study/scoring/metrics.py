@@ -114,6 +114,16 @@ def mean_of_defined(values: Floats) -> Floats:
     return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
 
 
+def spread(values: Floats) -> Floats:
+    """The standard deviation along the last axis without the NaNs; NaN if under two are left."""
+    squares = np.nansum((values - mean_of_defined(values)[..., None]) ** 2, axis=-1)
+    return np.sqrt(ratio(squares, (~np.isnan(values)).sum(axis=-1) - 1))
+
+
+def standard_error(values: Floats) -> Floats:
+    return ratio(spread(values), np.sqrt((~np.isnan(values)).sum(axis=-1)))
+
+
 def _suitable(targets: Targets) -> list[Metric]:
     return [metric for metric in METRICS.values() if metric.suits(targets).all()]
 

@@ -115,12 +115,11 @@ class Scorer:
     def prediction_losses(
         self, outputs: Floats, rounds: Sequence[int] | None = None, group: Group | None = None
     ) -> Floats:
-        """Each view's loss for outputs laid out as `predict` gives them, on all targets or some."""
+        """Each view's loss for outputs laid out as `predict` gives them, or for a group's alone."""
         targets = np.arange(len(self.table.targets)) if group is None else np.array(group)
-        predicted = outputs.T[self.table.targets.outputs(targets)]
         scores, start = [], 0
         for index in self._chosen(rounds):
-            own = predicted[:, start : start + len(self.rounds[index].rows)]
+            own = outputs.T[:, start : start + len(self.rounds[index].rows)]
             start += own.shape[1]
             for rows, truth in self._views[index]:
                 scores.append(self.metric.overall(Cells(truth, targets, own[:, rows])))

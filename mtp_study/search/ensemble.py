@@ -29,7 +29,7 @@ def ensemble_plans(search: Search, n_members: int) -> dict[str, Plan]:
         )
     members = _members(search, n_members)
     uses = Counter(group for member in members for group in member)
-    parts = [Part(learner, group, count / len(members)) for group, count in uses.items()]
+    parts = [Part(learner, g, (count / len(members),) * len(g)) for g, count in uses.items()]
     validation = np.nan
     if scorer.rounds:
         losses = scorer.prediction_losses(blend(parts, lambda _: scorer)[0])

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from mtp_study.data.encoding import encode_subjects, encode_times
 from mtp_study.data.table import Table
-from mtp_study.errors import require_choice
-from mtp_study.learners.base import Learner, resolve_seed, seeded
+from mtp_study.errors import InputError, require_choice
+from mtp_study.learners.base import resolve_seed, seeded
 from mtp_study.learners.estimator import Classifier, Regressor
 from mtp_study.learners.partitioned import ByGroup
 from mtp_study.learners.trees import ClusteringTree
@@ -30,6 +30,7 @@ from mtp_study.search.greedy import GreedySearcher
 from mtp_study.search.journal import journal_of, open_journal
 from mtp_study.search.limit import Clock, Limit
 from mtp_study.search.plan import Selection
+from mtp_study.search.portfolio import Portfolio
 from mtp_study.search.sampled import GeneticSearcher, RandomSearcher, TpeSearcher
 from mtp_study.search.searcher import GlobalSearcher, LocalSearcher, Searcher
 from mtp_study.search.selection import Strategy
@@ -54,7 +55,8 @@ class PartitionSearch(ByGroup):
     """Finds a partition of the targets by inner validation, then fits it on all rows.
 
     `estimator` is a learner of this package or any scikit-learn estimator; None is the default
-    tree. `searcher` is a name or a searcher object. `inner_folds`, `repeats`, `pooled` and
+    tree, and "auto" a blend of learners. `searcher` is a name or a searcher object.
+    `inner_folds`, `repeats`, `pooled` and
     `out_of_bag` set the validation. `tune` is "before", "after", "joint" or a `Tuner`, over
     `space`. `ensemble` averages that many partitions. `time_budget` is in seconds.
 
@@ -101,6 +103,8 @@ class PartitionSearch(ByGroup):
         """Inner splits keep rows with equal `groups` together, and test on later `times`."""
         clock = Clock(Limit(self.time_budget))
         table = self._encode(X, y, sample_weight)
+        if len(table) == 1:
+            raise InputError("A search cannot be validated on 1 sample.")
         check_consistent_length(table.targets.values, groups, times)
         table = replace(
             table,
@@ -134,9 +138,11 @@ class PartitionSearch(ByGroup):
         return open_journal(self._journal)
 
     def _strategy(self, seed: int) -> Strategy:
-        learner: Learner = (
-            ClusteringTree() if self.estimator is None else as_learner(self.estimator)
-        )
+        estimator = self.estimator
+        if isinstance(estimator, str):
+            require_choice("An estimator given by name", estimator, ["auto"])
+            estimator = Portfolio()
+        learner = ClusteringTree() if estimator is None else as_learner(estimator)
         searcher = self.searcher
         if not isinstance(searcher, Searcher) or searcher.sees_test_rows:
             require_choice("searcher", searcher, SEARCHERS)

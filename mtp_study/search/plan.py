@@ -45,15 +45,18 @@ class Selection:
 
 def blend(parts: Sequence[Part], scorer_of: Callable[[Learner], Scorer]) -> tuple[Floats, float]:
     """The parts' weighted predictions on the scorers' rounds, and the total model size."""
-    layers: list[tuple[Learner, float, list[Group], set[int]]] = []
-    for learner, group, weight in parts:
+    layers: list[tuple[Learner, list[Group], dict[int, float]]] = []
+    for learner, group, weights in parts:
         # Disjoint groups of one learner go to the scorer together, to be fitted side by side.
-        if not layers or layers[-1][:2] != (learner, weight) or not layers[-1][3].isdisjoint(group):
-            layers.append((learner, weight, [], set()))
-        layers[-1][2].append(group)
-        layers[-1][3].update(group)
+        if not layers or layers[-1][0] is not learner or layers[-1][2].keys() & group:
+            layers.append((learner, [], {}))
+        layers[-1][1].append(group)
+        layers[-1][2].update(zip(group, weights, strict=True))
     outputs, size = np.zeros(1), 0.0
-    for learner, weight, groups, _ in layers:
-        own, own_size = scorer_of(learner).predict(groups)
-        outputs, size = outputs + weight * own, size + own_size
+    for learner, groups, weight_of in layers:
+        scorer = scorer_of(learner)
+        targets = scorer.table.targets
+        by_target = [weight_of.get(target, 0.0) for target in range(len(targets))]
+        own, own_size = scorer.predict(groups)
+        outputs, size = outputs + np.repeat(by_target, targets.widths) * own, size + own_size
     return outputs, size

@@ -1,5 +1,6 @@
 """What every searcher has, and the three that are given their answer."""
 
+import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from sklearn.base import BaseEstimator
 
 from mtp_study.data.table import Targets
 from mtp_study.errors import InputError
+from mtp_study.learners.base import Learner
 from mtp_study.partition import Partition
 from mtp_study.scoring.engine import OutOfTimeError
 from mtp_study.scoring.metrics import Metric
 from mtp_study.search.constraints import Constraints, Links
 from mtp_study.search.shrinkage import Shrunken
-from mtp_study.search.state import Search
+from mtp_study.search.state import Problem, Search
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -110,3 +112,28 @@ class FixedSearcher(Given):
         if self.partition is None:
             raise InputError("Give the groups, such as 'searcher.partition=[[a,b],[c]]'.")
         return Partition.parse(self.partition, targets.names)
+
+
+def run_search(problem: Problem, learner: Learner, searcher: Searcher) -> Search:
+    """Score global and local, then let the searcher go on until it ends or the limit ends it."""
+    targets = problem.table.targets
+    search = Search(problem, problem.scorer(learner), searcher.constraints(targets))
+    baselines = list(search.baselines.values())
+    started = time.monotonic()
+    fitness = search.score([*baselines, *map(search.constraints.repair, baselines)])
+    search.log([each.loss for each in fitness])
+    # Afterwards three models are fitted on more rows than one split has.
+    n_fits = max(1, sum(round_.n_fits for round_ in search.scorer.rounds))
+    problem.clock.reserve(2 * (time.monotonic() - started) / n_fits)
+    if isinstance(searcher, Given) or (learner.targets_interact(targets) and len(targets) > 1):
+        with suppress(OutOfTimeError):
+            searcher.run(search)
+    else:
+        search.choice = search.constraints.repair(search.baselines["global"])
+        reason = (
+            "This learner's targets do not interact" if len(targets) > 1 else "There is one target"
+        )
+        search.notes.append(
+            f"{reason}, so every partition is the same model and the search is skipped."
+        )
+    return search

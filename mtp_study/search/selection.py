@@ -1,21 +1,19 @@
 """From training rows to plans: the one path that the command line and the estimators share."""
 
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from mtp_study.data.table import Targets
 from mtp_study.errors import InputError, require_count
 from mtp_study.learners.base import Learner
-from mtp_study.learners.partitioned import Part, parts_of
+from mtp_study.learners.partitioned import parts_of
 from mtp_study.partition import Partition
-from mtp_study.scoring.engine import OutOfTimeError
 from mtp_study.scoring.metrics import Metric
 from mtp_study.search.ensemble import ensemble_plans
 from mtp_study.search.plan import Plan, Selection
-from mtp_study.search.searcher import Given, Searcher
+from mtp_study.search.portfolio import Portfolio, choose_blend
+from mtp_study.search.searcher import Given, Searcher, run_search
 from mtp_study.search.space import Space
 from mtp_study.search.state import Problem, Search
 from mtp_study.search.tuning import Tuned, Tuner, Tuning
@@ -42,12 +40,20 @@ class Strategy:
             raise InputError(
                 "The oracle bounds one partition of one learner: drop tune and ensemble."
             )
-        if self.tuner is not None:
+        if isinstance(self.learner, Portfolio):
+            if self.tuner or self.ensemble > 1 or self.searcher.sees_test_rows or not validated:
+                raise InputError(
+                    "learner=auto chooses and blends its settings by validation, so it takes "
+                    "neither tune, ensemble, the oracle nor inner_folds=0."
+                )
+        elif self.tuner is not None:
             Space(self.learner, self.space)
             if self.ensemble > 1 and self.tuner.when != "before":
                 raise InputError("An ensemble's members share their settings: use tune=before.")
 
     def select(self, problem: Problem) -> Selection:
+        if isinstance(self.learner, Portfolio):
+            return choose_blend(problem, self.learner, self.searcher)
         if self.tuner is None:
             search = run_search(problem, self.learner, self.searcher)
             selection = Selection(search.result, _plans(search), search)
@@ -93,7 +99,11 @@ class Strategy:
             methods["chosen"] = tune("chosen", partition)
         plans = {
             name: Plan(
-                [Part(piece.learner, group) for piece in pieces.values() for group in piece.groups],
+                [
+                    part
+                    for piece in pieces.values()
+                    for part in parts_of(piece.learner, piece.groups)
+                ],
                 tuning.validation(list(pieces.values())),
             )
             for name, pieces in methods.items()
@@ -105,31 +115,6 @@ class Strategy:
             for name, value in piece.settings.items()
         }
         return Selection(partition, plans, search, tuned, tuning.tables())
-
-
-def run_search(problem: Problem, learner: Learner, searcher: Searcher) -> Search:
-    """Score global and local, then let the searcher go on until it ends or the limit ends it."""
-    targets = problem.table.targets
-    search = Search(problem, problem.scorer(learner), searcher.constraints(targets))
-    baselines = list(search.baselines.values())
-    started = time.monotonic()
-    fitness = search.score([*baselines, *map(search.constraints.repair, baselines)])
-    search.log([each.loss for each in fitness])
-    # Afterwards three models are fitted on more rows than one split has.
-    n_fits = max(1, sum(round_.n_fits for round_ in search.scorer.rounds))
-    problem.clock.reserve(2 * (time.monotonic() - started) / n_fits)
-    if isinstance(searcher, Given) or (learner.targets_interact(targets) and len(targets) > 1):
-        with suppress(OutOfTimeError):
-            searcher.run(search)
-    else:
-        search.choice = search.constraints.repair(search.baselines["global"])
-        reason = (
-            "This learner's targets do not interact" if len(targets) > 1 else "There is one target"
-        )
-        search.notes.append(
-            f"{reason}, so every partition is the same model and the search is skipped."
-        )
-    return search
 
 
 def _plans(search: Search) -> dict[str, Plan]:

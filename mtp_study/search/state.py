@@ -15,7 +15,7 @@ from mtp_study.data.table import Table
 from mtp_study.learners.base import Learner
 from mtp_study.partition import Partition
 from mtp_study.scoring.engine import Engine
-from mtp_study.scoring.metrics import Metric, mean_of_defined
+from mtp_study.scoring.metrics import Metric, mean_of_defined, spread, standard_error
 from mtp_study.scoring.rounds import Round
 from mtp_study.scoring.scorer import Losses, Scorer
 from mtp_study.search.constraints import Constraints
@@ -190,7 +190,7 @@ class Search:
             )
             gaps = losses[1:] - losses[0]
             behind = mean_of_defined(gaps)
-            trailing = behind > _spread(gaps) / math.sqrt(max(gaps.shape[1] - 1, 1))
+            trailing = behind > standard_error(gaps)
             for index in np.flatnonzero(trailing):
                 loss = self.trials[leader].fitness.loss + behind[index]
                 fitness = Fitness(loss, sizes[index + 1], len(running[index]))
@@ -205,14 +205,10 @@ def as_json(groups: Sequence[object]) -> str:
     return json.dumps(groups, separators=(",", ":"))
 
 
-def _spread(values: Floats) -> Floats:
-    return np.sqrt(mean_of_defined((values - mean_of_defined(values)[:, None]) ** 2))
-
-
 def _fitness(partitions: Sequence[Partition], losses: Losses) -> list[Fitness]:
     means = mean_of_defined(losses.values)
     means[np.isnan(means)] = np.inf
-    columns = means.tolist(), losses.sizes.tolist(), partitions, _spread(losses.values).tolist()
+    columns = means.tolist(), losses.sizes.tolist(), partitions, spread(losses.values).tolist()
     # Rounded, so that the order of a sum does not decide a tie.
     return [
         Fitness(float(f"{loss:.11e}"), size, len(partition), noise if noise > 0 else 0.0)

@@ -161,7 +161,9 @@ class Tuning:
         if scorer.metric.additive:
             return np.asarray(scorer.group_losses(groups, rounds, deadline).values.sum(axis=0))
         outputs, _ = scorer.predict(groups, rounds, deadline)
-        return scorer.prediction_losses(outputs, rounds, tuple(sorted(chain.from_iterable(groups))))
+        targets = tuple(chain.from_iterable(groups))
+        own = outputs[:, scorer.table.targets.outputs(targets)]
+        return scorer.prediction_losses(own, rounds, targets)
 
     def _weigh_settings(self, scope: str, study: optuna.Study) -> None:
         values = {trial.value for trial in study.get_trials(False, [TrialState.COMPLETE])}

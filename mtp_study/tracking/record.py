@@ -43,6 +43,7 @@ class FoldRecord:
     - pareto: partition, validation, and the second objective.
     - stability: first, second, share. How often two targets shared a group across resamples.
     - tuning: scope, trial, state, validation, and a column a setting.
+    - blend: learner, partition, validation, target, weight. What `learner=auto` blends.
     - importances: scope, setting, importance.
     """
 
