@@ -16,10 +16,11 @@ from scipy import sparse
 
 from mtp_study.data import limits
 from mtp_study.data.arff_header import Attribute, Header, Quotes, parse_header
-from mtp_study.data.text import naming, read_text
+from mtp_study.data.text import block_size, naming, read_utf8
 from mtp_study.errors import InputError
 
 _DATA_LINE = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
+_PLAIN_NUMBER = r"^-?\d+(\.\d+)?([eE]-?\d+)?$"
 _MISSING = ["?", ""]
 # The reader trims numbers itself, but looks for a missing value's mark as it is written.
 _PADDED_MISSING = [" " * left + "?" + " " * right for left in range(24) for right in range(2)]
@@ -32,7 +33,7 @@ _JAVA_DATE_FIELDS = {
 
 def read_arff(path: Path, encoding: str | None = None) -> tuple[pd.DataFrame, Header]:
     quotes = Quotes()
-    head, body = _head_and_body(read_text(path, encoding))
+    head, body = _head_and_body(read_utf8(path, encoding).decode())
     header = parse_header(head, quotes)
     return _Rows(header.attributes, quotes, head.count("\n") + 2).read(body), header
 
@@ -45,7 +46,7 @@ def read_arff_parts(paths: Sequence[Path]) -> tuple[pd.DataFrame, list[int]]:
     heads, bodies = [], []
     for path in paths:
         with naming(path):
-            head, body = _head_and_body(read_text(path))
+            head, body = _head_and_body(read_utf8(path).decode())
         heads.append(head)
         bodies.append(body.strip("\n"))
     quotes = Quotes()
@@ -83,18 +84,17 @@ class _Rows:
         body = self.quotes.hide(body)
         if not body or body.isspace():
             raise InputError("There are no rows after @data.")
-        columns = self._sparse(body) if "{" in body else self._dense(body)
-        frame = pd.DataFrame(dict(enumerate(columns)))
+        frame = self._sparse(body) if "{" in body else self._dense(body)
         frame.columns = [attribute.name for attribute in self.attributes]
         return frame
 
-    def _dense(self, body: str) -> list[Any]:
+    def _dense(self, body: str) -> pd.DataFrame:
         limits.check_shape("The file", body.count("\n"), len(self.attributes))
         try:
             table = self._split(body, numbers=pa.float64())
         except pa.ArrowInvalid:
             table = self._split(self._tidy(body), numbers=pa.string())
-        return list(map(self._column, self.attributes, table.columns))
+        return pd.DataFrame(dict(enumerate(map(self._column, self.attributes, table.columns))))
 
     def _split(self, body: str, numbers: pa.DataType) -> pa.Table:
         words = pa.dictionary(pa.int32(), pa.string())
@@ -104,7 +104,7 @@ class _Rows:
         }
         return csv.read_csv(
             pa.py_buffer(body.encode()),
-            csv.ReadOptions(column_names=list(types), block_size=1 << 24),
+            csv.ReadOptions(column_names=list(types), block_size=block_size(len(types))),
             csv.ParseOptions(quote_char=False),
             csv.ConvertOptions(column_types=types, null_values=_MISSING + _PADDED_MISSING),
         )
@@ -121,34 +121,35 @@ class _Rows:
                 )
         return "\n".join(lines)
 
-    def _sparse(self, body: str) -> list[Any]:
+    def _sparse(self, body: str) -> pd.DataFrame:
         n_rows, rows, positions, tokens = self._entries(body)
         width = len(self.attributes)
-        thin = [a.kind == "number" or a.categories == ("0", "1") for a in self.attributes]
-        limits.check_shape("The file", n_rows, width, len(rows) + n_rows * thin.count(False))
+        thin = np.array([a.kind == "number" or a.categories == ("0", "1") for a in self.attributes])
+        limits.check_shape("The file", n_rows, width, len(rows) + n_rows * (~thin).sum())
         # Each cell holds the number of its entry, from 1, so that 0 is left for an omitted one.
         entries = sparse.csc_array((np.arange(len(rows)) + 1, (rows, positions)), (n_rows, width))
         if entries.nnz < len(rows):
             raise InputError("A sparse row gives the same attribute twice.")
         tokens = tokens.take(entries.data - 1)
-        values = np.ones(entries.nnz)
-        columns: dict[int, Any] = {}
-        for position, attribute in enumerate(self.attributes):
+        owners = np.repeat(np.arange(width), np.diff(entries.indptr))
+        plain = pc.match_substring_regex(tokens, _PLAIN_NUMBER)
+        values = np.array(pc.if_else(plain, tokens, None).cast(pa.float64()))
+        binary = np.array([bool(attribute.categories) for attribute in self.attributes])
+        odd = np.isnan(values) | (binary[owners] & (values != 0) & (values != 1))
+        dense = {}
+        for position in np.union1d(owners[odd], np.flatnonzero(~thin)):
             span = slice(*entries.indptr[position : position + 2])
-            own_rows = entries.indices[span]
+            attribute, own_rows = self.attributes[position], entries.indices[span]
+            given = self._column(attribute, tokens[span], own_rows)
             if thin[position]:
-                values[span] = self._numbers(attribute, tokens[span], own_rows)
-                if attribute.categories and (values[span] * (1 - values[span])).any():
-                    self._column(attribute, tokens[span], own_rows)
+                values[span] = np.asarray(given, dtype=np.float64)
             else:
-                omitted = 0 if attribute.kind == "nominal" else -1
-                given = self._column(attribute, tokens[span], own_rows)
                 cells = np.full(n_rows, -1)
                 cells[own_rows] = np.arange(len(own_rows))
-                fill = attribute.categories[0] if omitted == 0 else None
-                columns[position] = given.take(cells, allow_fill=True, fill_value=fill)
-        matrix = sparse.csc_array((values, entries.indices, entries.indptr), entries.shape)
-        return [columns[i] if i in columns else sparse_column(matrix, i) for i in range(width)]
+                omitted = attribute.categories[0] if attribute.categories else None
+                dense[position] = given.take(cells, allow_fill=True, fill_value=omitted)
+        entries.data = values
+        return sparse_frame(entries, dense)
 
     def _entries(self, body: str) -> tuple[int, Any, Any, pa.Array]:
         """The number of rows, and each given value's row, attribute and token."""
@@ -195,7 +196,9 @@ class _Rows:
             dates = pd.to_datetime(words, format=_date_format(attribute), errors="coerce", utc=True)
             values, unknown = dates.tz_localize(None).array.take(cells), dates.isna().tolist()
         else:
-            known = {category: code for code, category in enumerate(attribute.categories)}
+            known: dict[str | None, int] = {
+                category: code for code, category in enumerate(attribute.categories)
+            }
             codes = np.array([known.get(word, -1) for word in words], dtype=np.int32)
             dtype = _nominal_dtype(attribute.categories)
             values = pd.Categorical.from_codes(codes[cells], dtype=dtype, validate=False)
@@ -220,16 +223,12 @@ class _Rows:
         return values
 
 
-def sparse_column(matrix: Any, position: int) -> Any:
-    """A column of a CSC matrix as a pandas sparse array whose omitted cells are 0."""
-    span = slice(*matrix.indptr[position : position + 2])
-    index = _SparseIndex(matrix.shape[0], matrix.indices[span])
-    return pd.arrays.SparseArray(matrix.data[span], sparse_index=index, dtype=_SPARSE)
-
-
-# pandas gives the class no public name, and its `from_spmatrix` fills with NaN or takes far longer.
-_SparseIndex = type(pd.arrays.SparseArray([0.0]).sp_index)
-_SPARSE = pd.SparseDtype(np.float64, 0.0)
+def sparse_frame(matrix: Any, dense: dict[int, Any]) -> pd.DataFrame:
+    """The matrix as sparse columns, except at the positions for which `dense` has a column."""
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix)
+    if not dense:
+        return frame
+    return pd.concat([frame.drop(columns=list(dense)), pd.DataFrame(dense)], axis=1)[frame.columns]
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtp_study.arrays import Bools
+from mtp_study.arrays import Bools, Floats, Ints
 from mtp_study.data.dates import is_date, parse_dates
 from mtp_study.data.labels import as_label, truths
 from mtp_study.data.numerals import CODE, parse_numbers
@@ -34,6 +35,12 @@ def kind_of(dtype: Any) -> str:
     return "date" if dtype.kind == "M" else "number" if dtype.kind in "biufm" else "category"
 
 
+def _is_settled(dtype: Any, kind: str | None) -> bool:
+    """Whether the dtype already says what a column is, and that is the `kind` asked for, if any."""
+    typed = dtype.kind in "biufmM" or isinstance(dtype, pd.CategoricalDtype)
+    return typed and kind in (None, kind_of(dtype))
+
+
 @dataclass(frozen=True)
 class Converter:
     """Converts the columns of one file."""
@@ -43,9 +50,7 @@ class Converter:
 
     def convert(self, column: pd.Series, kind: str | None = None) -> pd.Series:
         """The column as `kind`, or as what its cells suggest. Text that names rows stays text."""
-        dtype = column.dtype
-        typed = dtype.kind in "biufmM" or is_categorical(column)
-        if typed and kind in (None, kind_of(dtype)):
+        if _is_settled(column.dtype, kind):
             return self._without_missing_marks(column)
         try:
             values = self._from_words(_Words(as_text(column), self.reading.missing_marks), kind)
@@ -54,7 +59,7 @@ class Converter:
         return pd.Series(values, column.index, name=column.name, copy=False)
 
     def _without_missing_marks(self, column: pd.Series) -> pd.Series:
-        if not (marks := self.reading.missing_marks):
+        if not (marks := self.reading.missing_marks) or column.dtype.kind in "bmM":
             return column
         if is_categorical(column):
             return column.cat.remove_categories(column.cat.categories.intersection(marks))
@@ -65,11 +70,11 @@ class Converter:
             return words.categories()
         filled = ~words.among(MISSING_NUMBERS)
         sample = words.distinct.filter(filled)[:_WORDS_TO_JUDGE_BY].to_pylist()
-        if kind == "number" and (positive := truths(sample)) is not None and len(sample) < 100:
+        positive = truths(sample)
+        if kind == "number" and positive is not None and any(map(str.isalpha, sample)):
             values = np.full(len(filled), np.nan)
             values[filled] = positive
-            signed = np.asarray(pc.equal(words.distinct, "-1"))
-            return words.spread(np.where(signed, -1, values))
+            return words.spread(values)
         date_format = self.reading.date_format
         if kind == "date" or (kind is None and (date_format or any(map(is_date, sample)))):
             dates = parse_dates(pd.Series(words.distinct, dtype="str"), date_format)
@@ -81,7 +86,7 @@ class Converter:
             numbers = parse_numbers(words.distinct, self.decimals)
             if words.are("number", ~np.isnan(numbers), filled, kind):
                 return whole_if_possible(words.spread(np.where(filled, numbers, np.nan)))
-        if truths(sample) is not None:
+        if positive is not None:
             return words.categories(blank=~filled)
         return words.text() if words.name_rows() else words.categories()
 
@@ -91,17 +96,28 @@ class _Words:
 
     def __init__(self, column: pd.Series, missing: list[str]) -> None:
         cells = pa.array(column, pa.large_string())
-        if isinstance(cells, pa.ChunkedArray):
-            cells = cells.combine_chunks()
-        encoded = pc.utf8_trim_whitespace(cells).fill_null("").dictionary_encode()
+        if not isinstance(cells, pa.ChunkedArray):
+            cells = pa.chunked_array([cells])
+        encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
         self.distinct, self.codes = encoded.dictionary, encoded.indices.to_numpy()
-        self.counts = np.bincount(self.codes, minlength=len(self.distinct))
-        self._lowered = pc.utf8_lower(self.distinct)
-        self._missing = [mark.lower() for mark in missing]
+        trimmed = pc.utf8_trim_whitespace(self.distinct).fill_null("")
+        if not trimmed.equals(self.distinct):
+            merged = trimmed.dictionary_encode()
+            self.distinct, self.codes = merged.dictionary, merged.indices.to_numpy()[self.codes]
+        self._missing = pc.ascii_lower(pa.array(missing, pa.string())).to_pylist()
+        self._lowered = pc.ascii_lower(self.distinct)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    @cached_property
+    def blank(self) -> Bools:
+        return self.among(MISSING_MARKS)
 
     def among(self, marks: frozenset[str]) -> Bools:
         known = pa.array([*marks, *self._missing], pa.large_string())
-        return np.asarray(pc.is_in(self._lowered, known).to_numpy(zero_copy_only=False))
+        return np.asarray(pc.is_in(self._lowered, known))
 
     def spread(self, values: Any) -> Any:
         """A value for each word, as a value for each row."""
@@ -128,7 +144,9 @@ class _Words:
         )
 
     def name_rows(self) -> bool:
-        filled = ~self.among(MISSING_MARKS)
+        if len(self.distinct) < _FEWEST_ROWS_OF_AN_IDENTIFIER:
+            return False
+        filled = ~self.blank
         n_cells = self.counts[filled].sum()
         return bool(
             n_cells >= max(_FEWEST_ROWS_OF_AN_IDENTIFIER, len(self.codes) / 2)
@@ -136,21 +154,21 @@ class _Words:
         )
 
     def text(self) -> Any:
-        words = pc.if_else(self.among(MISSING_MARKS), None, self.distinct)
+        words = pc.if_else(self.blank, None, self.distinct) if self.blank.any() else self.distinct
         return pd.array(words.take(self.codes), dtype="str")
 
     def categories(self, blank: Bools | None = None) -> pd.Categorical:
         kept = ~(self._blank_among_words() if blank is None else blank)
         order = pc.sort_indices(self.distinct).to_numpy()
         order = order[kept[order]]
-        codes = np.full(len(kept), -1)
+        codes = np.full(len(kept), -1, dtype=np.min_scalar_type(-len(kept) - 1))
         codes[order] = np.arange(len(order))
         names = pd.Index(self.distinct.take(order), dtype="str")
-        return pd.Categorical.from_codes(codes[self.codes], names, validate=False)
+        return pd.Categorical.from_codes(self.spread(codes), names, validate=False)
 
     def _blank_among_words(self) -> Bools:
         """Beside other short capitals NA is one of them: Namibia, or North America."""
-        blank = self.among(MISSING_MARKS)
+        blank = self.blank
         others = self.distinct.filter(~blank)[:_WORDS_TO_JUDGE_BY].to_pylist()
         capitals = all(re.fullmatch("[A-Z]{2,5}", word) for word in others)
         if capitals and truths(others) is None and "na" not in self._missing:
@@ -187,26 +205,24 @@ def as_feature(column: pd.Series) -> pd.Series:
 
 def identifies_rows(column: pd.Series) -> bool:
     """Whether a converted column only tells rows apart: names, serial numbers or a row counter."""
-    if is_categorical(column):
-        if len(column.cat.categories) < max(len(column), _FEWEST_ROWS_OF_AN_IDENTIFIER):
-            return False
-        return bool(column.is_unique and len(column) >= _FEWEST_ROWS_OF_AN_IDENTIFIER)
-    if column.dtype.kind == "O":
+    if column.dtype.kind == "O" and not is_categorical(column):
         return True
-    if column.dtype.kind not in "iuf" or len(column) < _FEWEST_ROWS_OF_AN_IDENTIFIER:
+    if len(column) < _FEWEST_ROWS_OF_AN_IDENTIFIER:
+        return False
+    if is_categorical(column):
+        return len(column.dtype.categories) >= len(column) and column.is_unique
+    # The first rows clear nearly every measurement.
+    top = column.values[:_FEWEST_ROWS_OF_A_SHUFFLED_COUNTER]
+    if column.dtype.kind not in "iuf" or pd.isna(top[0]) or top[0] % 1 or len(set(top)) < len(top):
         return False
     return _is_serial(str(column.name), column.to_numpy(np.float64, na_value=np.nan))
 
 
-def may_be_serial(first_rows: Any) -> Bools:
-    """For a matrix's columns, a quick test that nearly all measurements fail."""
-    whole = (first_rows == np.floor(first_rows)).all(axis=0)
-    return np.asarray(whole & (np.diff(np.sort(first_rows, axis=0), axis=0) > 0).all(axis=0))
-
-
-def _is_serial(name: str, values: Any) -> bool:
+def _is_serial(name: str, values: Floats) -> bool:
     named = _ID_NAME.fullmatch(name) is not None
-    if not (named or np.ptp(values) == len(values) - 1) or not may_be_serial(values):
+    if not (named or np.ptp(values) == len(values) - 1):
+        return False
+    if (values % 1).any() or not np.diff(np.sort(values)).all():
         return False
     in_order = (abs(np.diff(values)) == 1).all()
     return bool(named or in_order or len(values) >= _FEWEST_ROWS_OF_A_SHUFFLED_COUNTER)

@@ -5,7 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -15,51 +17,63 @@ from pyarrow import csv as arrow_csv
 from mtp_study.data import layout, limits
 from mtp_study.data.layout import Row
 from mtp_study.data.names import loosely
-from mtp_study.data.numerals import CODE, decimal_marks
+from mtp_study.data.numerals import CODE, EITHER_MARK, LIKELY_POINT, decimal_marks
 from mtp_study.data.reading import RawTable, Reading, Wanted, distinct_names
-from mtp_study.data.text import read_text
+from mtp_study.data.text import block_size, read_utf8
 from mtp_study.errors import InputError
 
 _SEPARATORS = "\t;|,"  # On a tie the earlier wins, since commas also occur inside cells.
-_SAMPLE_CHARACTERS = 50_000
-_CELLS_TO_JUDGE_BY = 500
-_FOOTER_LINES = 12
+_SAMPLE_BYTES = 50_000
+_FEWEST_SAMPLE_LINES = 12
+_CODE_LINE = re.compile(rf"\n{CODE.pattern}\n")
 _EMPTY_NUMBERS = ["", "NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "?"]
 
 
 def read_delimited(path: Path, reading: Reading, wanted: Wanted) -> RawTable:
-    text = read_text(path, reading.encoding)
-    if "\0" in text:
-        raise InputError("The file is not plain text. If it is UTF-16, set encoding=utf-16-le.")
-    lines = _first_lines(text, layout.ROWS_TO_JUDGE_BY + (reading.header_row or 0))
+    text = read_utf8(path, reading.encoding)
+    if (nul := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, nul) + 1
+        raise InputError(
+            f"Line {line} holds a NUL character, so the file is damaged or not text. "
+            "If it is UTF-16, set encoding=utf-16-le."
+        )
+    lines = _first_lines(text, reading.header_row or 0)
     separator = reading.delimiter or _find_separator(lines)
     rows, ends = _sample(lines, separator)
     at = layout.find_header(rows, reading.header_row, wanted)
     names = layout.column_names(rows[at]) if at >= 0 else [""] * max(map(len, rows))
+    notes = []
+    if at >= 0 and layout.starts_with_units(rows[at + 1 :]):
+        at, notes = at + 1, [layout.UNITS_NOTE]
     n_lines_above = ends[at] if at >= 0 else 0
-    body, footer = _cut_footer(text[sum(map(len, lines[:n_lines_above])) :], separator, len(names))
-    limits.check_shape("The file", body.count("\n"), len(names))
+    start = len("".join(lines[:n_lines_above]).encode())
+    end, footer = _find_footer(text, start, separator, len(names))
+    # Counting lines takes a pass over the file, and a short one cannot hold too many.
+    long = end > min(limits.MAX_ROWS * len(names), limits.MAX_CELLS)
+    limits.check_shape("The file", text.count(b"\n", start, end) if long else 0, len(names))
 
     sample = rows[at + 1 :]
-    decimals = reading.decimal_mark or _decimals(sample, separator)
+    # Files with semicolons mostly come from countries that write decimal commas.
+    unproven = EITHER_MARK if separator == ";" else LIKELY_POINT
+    decimals = reading.decimal_mark or decimal_marks(chain.from_iterable(sample), unproven)
     as_text = _text_columns(names, sample, wanted, decimals)
-    table = _Body(body, separator, n_lines_above + 1, names).read(as_text, decimals)
+    table = _Body(text, start, end, separator, names, as_text, decimals).read()
     kept = [i for i, name in enumerate(names) if name or table[i].null_count < len(table)]
     frame = _to_frame(table.select(kept))
     frame.columns = [names[i] for i in kept]
-    return RawTable(frame, decimals, notes=layout.footer_note(footer))
+    return RawTable(frame, decimals, notes=notes + layout.footer_note(footer))
 
 
-def _first_lines(text: str, n_lines: int) -> list[str]:
-    """Up to `n_lines` lines; fewer if they are long, so that a wide file is not slow to judge."""
+def _first_lines(text: bytes, n_above: int) -> list[str]:
+    """A sample past `n_above` lines; short if they are long, so a wide file is quick to judge."""
     lines: list[str] = []
-    start = 0
-    while start < len(text) and len(lines) < n_lines:
-        end = text.find("\n", start) + 1 or len(text)
-        lines.append(text[start:end])
+    start, most = 0, layout.ROWS_TO_JUDGE_BY
+    while start < len(text) and len(lines) < n_above + most:
+        end = text.find(b"\n", start) + 1 or len(text)
+        lines.append(text[start:end].decode())
         start = end
-        if start > _SAMPLE_CHARACTERS and len(lines) > n_lines - layout.ROWS_TO_JUDGE_BY + 12:
-            break
+        if start > _SAMPLE_BYTES:
+            most = _FEWEST_SAMPLE_LINES
     return lines
 
 
@@ -91,103 +105,111 @@ def _find_separator(lines: Sequence[str]) -> str:
     return best if agreeing_rows(best) else ","
 
 
-def _cut_footer(body: str, separator: str, width: int) -> tuple[str, list[Row]]:
-    end = len(body)
-    while end and body[end - 1] in f"\n \x1a{separator}":
+def _find_footer(text: bytes, start: int, separator: str, width: int) -> tuple[int, list[Row]]:
+    """Where the rows that begin at `start` end, and the rows below them."""
+    end, blank = len(text), f"\n \x1a{separator}".encode()
+    while end > start and text[end - 1] in blank:
         end -= 1
-    end = len(body) if (line_end := body.find("\n", end)) < 0 else line_end
-    start = end
-    for _ in range(_FOOTER_LINES):
-        start = max(body.rfind("\n", 0, start), 0)
-    lines = body[start:end].split("\n")
+    if end == start:
+        raise InputError("The file has a header but no rows.")
+    end = len(text) if (line_end := text.find(b"\n", end)) < 0 else line_end
+    tail = end
+    for _ in range(layout.FOOTER_ROWS):
+        tail = max(text.rfind(b"\n", start, tail), start)
+    lines = text[tail:end].decode().split("\n")
     if any(line.count('"') % 2 for line in lines):  # Lines are not rows here.
-        return body, []
+        return end, []
     rows, _ = _sample(lines, separator)
-    n_rows = layout.count_footer(rows, width)
-    cut = sum(len(line) + 1 for line in lines[len(lines) - n_rows :])
-    return body[: max(end - cut, 0) + 1], rows[len(rows) - n_rows :]
-
-
-def _decimals(sample: Sequence[Row], separator: str) -> str:
-    marked = (cell for row in sample for cell in row if "." in cell or "," in cell)
-    proven = decimal_marks(islice(marked, _CELLS_TO_JUDGE_BY))
-    if len(proven) == 1:
-        return proven
-    return ".," if separator == ";" else "?"
+    n_kept = len(rows) - layout.count_footer(rows, width)
+    return tail + len("\n".join(lines[:n_kept]).encode()), rows[n_kept:]
 
 
 def _text_columns(names: Row, sample: Sequence[Row], wanted: Wanted, decimals: str) -> list[int]:
     """The columns that must not be taken for numbers on sight."""
     asked = {loosely(name) for name in wanted.as_text}
     chosen = {i for i, name in enumerate(distinct_names(names)) if asked and loosely(name) in asked}
-    for row in sample:
-        chosen.update(i for i, cell in enumerate(row) if cell.isdigit() and CODE.fullmatch(cell))
-        if decimals == ".,":
-            chosen.update(i for i, cell in enumerate(row) if "." in cell)
-    return sorted(chosen)
+    for i, cells in enumerate(zip_longest(*sample, fillvalue="")):
+        column = "\n".join(cells)
+        if _CODE_LINE.search(f"\n{column}\n") or (decimals == EITHER_MARK and "." in column):
+            chosen.add(i)
+    return [i for i in chosen if i < len(names)]
 
 
+@dataclass(frozen=True)
 class _Body:
-    """The lines below the header, of which the first is line `first_line` of the file."""
+    """The rows between the positions `start` and `end` of a file's text."""
 
-    def __init__(self, text: str, separator: str, first_line: int, names: Row) -> None:
-        self.separator, self.first_line, self.names = separator, first_line, names
-        # Spreadsheets write an empty row as its separators.
-        self.text = re.sub(rf"\n[ \t{re.escape(separator)}]+(?=\n|\Z)", "\n", "\n" + text)[1:]
-        if not self.text or self.text.isspace():
-            raise InputError("The file has a header but no rows.")
+    text: bytes
+    start: int
+    end: int
+    separator: str
+    names: Row
+    as_text: list[int]
+    decimals: str
 
-    def read(self, as_text: list[int], decimals: str) -> pa.Table:
-        if not self._has_odd_quotes():
-            try:
-                return self._parse(self.text, as_text, decimals)
-            except pa.ArrowInvalid:
-                pass  # Rows differ in width: the slow way mends them, or says which is at fault.
+    def read(self) -> pa.Table:
+        # Where Arrow would fail or err, the slow way mends the rows or says which is at fault.
+        with suppress(pa.ArrowInvalid):
+            if not self._has_odd_quotes():
+                table = self._parse(memoryview(self.text)[self.start : self.end])
+                if not self._has_blank_rows(table):
+                    return table
         tidy = io.StringIO()
         csv.writer(tidy, delimiter=self.separator, lineterminator="\n").writerows(self._rows())
-        return self._parse(tidy.getvalue(), as_text, decimals)
+        if not tidy.tell():
+            raise InputError("The file has a header but no rows.")
+        return self._parse(tidy.getvalue().encode())
 
     def _has_odd_quotes(self) -> bool:
         """Arrow reads to the end after a quote that is never closed, and misses a padded one."""
-        if '"' not in self.text:
+        if b'"' not in self.text:
             return False
-        return (
-            self.text.count('"') % 2 == 1
-            or f'{self.separator} "' in self.text
-            or '  "' in self.text
-        )
+        padded = re.search(rb'"(?<=[ %b] ")' % self._escaped_separator, self.text)
+        return bool(padded or self.text.count(b'"', self.start, self.end) % 2)
 
-    def _parse(self, text: str, as_text: list[int], decimals: str) -> pa.Table:
+    def _has_blank_rows(self, table: pa.Table) -> bool:
+        """Spreadsheets write an empty row as its separators."""
+        if any(column.type != pa.string() and not column.null_count for column in table):
+            return False
+        blank = re.compile(rb'\n[ "%b]+\n' % self._escaped_separator)
+        return blank.search(self.text, max(self.start - 1, 0), self.end) is not None
+
+    @property
+    def _escaped_separator(self) -> bytes:
+        return re.escape(self.separator.encode())
+
+    def _parse(self, text: bytes | memoryview) -> pa.Table:
+        positions = [str(i) for i in range(len(self.names))]
         return arrow_csv.read_csv(
-            pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(
-                column_names=[str(i) for i in range(len(self.names))], block_size=1 << 24
-            ),
-            arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values='"' in text),
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(column_names=positions, block_size=block_size(len(positions))),
+            arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in self.text),
             arrow_csv.ConvertOptions(
-                column_types={str(i): pa.string() for i in as_text},
+                column_types={positions[i]: pa.string() for i in self.as_text},
                 null_values=_EMPTY_NUMBERS,
                 true_values=[],
                 false_values=[],
-                decimal_point="," if decimals == "," else ".",
+                decimal_point="," if self.decimals == "," else ".",
             ),
         )
 
     def _rows(self) -> Iterator[Row]:
         width, edge = len(self.names), rf"[^\n{re.escape(self.separator)}]"
         n_named = max((i + 1 for i, name in enumerate(self.names) if name), default=width)
-        text = re.sub(rf'(?<!{edge}) *("(?:[^"]|"")*+") *(?!{edge})', r"\1", self.text)
+        text = self.text[self.start : self.end].decode()
+        if ' "' in text or '" ' in text:
+            text = re.sub(rf'(?<!{edge}) *("(?:[^"]|"")*+") *(?!{edge})', r"\1", text)
         reader = csv.reader(
             io.StringIO(text), delimiter=self.separator, skipinitialspace=True, strict=True
         )
-        line = self.first_line
+        line = first_line = self.text.count(b"\n", 0, self.start) + 1
         try:
             for row in reader:
-                if any(row):
+                if any(map(str.strip, row)):
                     if len(row) < n_named or any(map(str.strip, row[width:])):
                         raise self._ragged(line, len(row), n_named)
                     yield (row + [""] * (width - len(row)))[:width]
-                line = self.first_line + reader.line_num
+                line = first_line + reader.line_num
         except csv.Error as error:
             raise InputError(
                 f"A quotation mark in line {line} is not closed where its cell ends. "

@@ -13,10 +13,11 @@ from mtp_study.data.arff_header import read_label_list
 from mtp_study.data.columns import is_categorical, kind_of
 from mtp_study.data.dataset import Dataset, Task
 from mtp_study.data.formats import read_raw
+from mtp_study.data.labels import as_label
 from mtp_study.data.reading import Reading, Wanted
 from mtp_study.data.roles import Assembly, Roles
 from mtp_study.data.text import format_suffix, naming
-from mtp_study.data.typist import Typist
+from mtp_study.data.typist import type_columns, type_like_training
 from mtp_study.errors import InputError, unknown_name
 
 PathName = str | PathLike[str]
@@ -54,9 +55,11 @@ def load_file(
         assembly = Assembly(raw, roles, reading)
     folds = None
     if test_path is not None:
-        n_training_rows = len(assembly.frame)
-        assembly.frame = _with_test_rows(assembly, _located(test_path), reading)
-        folds = np.where(np.arange(len(assembly.frame)) < n_training_rows, -1, 0)
+        test = _read_test_rows(assembly, _located(test_path), reading)
+        folds = np.repeat([-1, 0], [len(raw.frame), len(test)])
+        assembly.columns = {
+            title: _stacked(column, test[title]) for title, column in assembly.columns.items()
+        }
     with naming(path):
         return assembly.finish(_stem(path) if name is None else str(name), folds)
 
@@ -65,7 +68,7 @@ def read_table(path: PathName, **options: Any) -> pd.DataFrame:
     """All of a file's columns, each as what its cells suggest."""
     path, reading = _located(path), _reading(options)
     with naming(path):
-        return Typist(read_raw(path, reading, Wanted()), reading).typed({})
+        return pd.DataFrame(type_columns(read_raw(path, reading, Wanted()), reading, {}))
 
 
 def read_new_rows(
@@ -90,16 +93,14 @@ def _read_like_training(
     as_text = [name for name, kind in {**optional, **kinds}.items() if kind != "number"]
     with naming(path):
         raw = read_raw(path, reading, Wanted(list(kinds), as_text))
-        return Typist(raw, reading).like_training(kinds, optional, id_column)
+        return pd.DataFrame(type_like_training(raw, reading, kinds, optional, id_column))
 
 
-def _with_test_rows(assembly: Assembly, path: Path, reading: Reading) -> pd.DataFrame:
-    training = assembly.frame
-    kinds = {name: kind_of(dtype) for name, dtype in training.dtypes.items()}
+def _read_test_rows(assembly: Assembly, path: Path, reading: Reading) -> pd.DataFrame:
+    kinds = {name: kind_of(column.dtype) for name, column in assembly.columns.items()}
     optional = {name: kinds.pop(name) for name in assembly.aside}
     test = _read_like_training(path, reading, kinds, optional, assembly.id_column)
-    test = test.reindex(columns=training.columns)
-    return pd.DataFrame({name: _stacked(column, test[name]) for name, column in training.items()})
+    return test.reindex(columns=list(assembly.columns))
 
 
 def _stacked(above: pd.Series, below: pd.Series) -> pd.Series:
@@ -107,9 +108,11 @@ def _stacked(above: pd.Series, below: pd.Series) -> pd.Series:
     if is_categorical(above):
         spelled = {str(category): category for category in above.cat.categories}
         below = below.astype(object).map(lambda cell: spelled.get(str(cell), cell))
-        dtype = pd.CategoricalDtype(list(dict.fromkeys([*spelled.values(), *below.dropna()])))
-        above, below = above.cat.set_categories(dtype.categories), below.astype(dtype)
-    elif above.dtype.kind == "b" and below.dropna().isin([0, 1]).all():
+        categories = list(dict.fromkeys([*spelled.values(), *below.dropna()]))
+        both = pd.Categorical([*above, *below], categories)
+        respelled = as_label(both) if len(categories) > max(len(spelled), 2) else None
+        return pd.Series(both if respelled is None else respelled)
+    if above.dtype.kind == "b" and below.dropna().isin([0, 1]).all():
         below = below.astype("boolean" if below.hasnans else bool)
     elif above.dtype.kind == "b":
         above = above.astype(np.float64)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from mtp_study.data import limits
 from mtp_study.data.arff import read_arff
 from mtp_study.data.delimited import read_delimited
+from mtp_study.data.numerals import LIKELY_POINT
 from mtp_study.data.reading import RawTable, Reading, Wanted
 from mtp_study.data.sheets import read_sheet
 from mtp_study.data.text import format_suffix
@@ -53,7 +54,7 @@ def _read_parquet(path: Path, reading: Reading, _: Wanted) -> RawTable:
     notes = [f"Left out {name!r}: its cells are lists or records." for name in nested]
     if nested:
         frame = frame.drop(columns=nested)
-    return RawTable(frame, reading.decimal_mark or "?", notes=notes)
+    return RawTable(frame, reading.decimal_mark or LIKELY_POINT, notes=notes)
 
 
 _READERS = {

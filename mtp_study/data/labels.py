@@ -20,6 +20,23 @@ _NEGATIVE, _POSITIVE = zip(*_PAIRS[:4], strict=True)
 _NUMERIC_LABELS = {negative: pd.CategoricalDtype([negative, 1]) for negative in (0, -1)}
 
 
+class ClassFrame(pd.DataFrame):
+    """A frame that turns into an array of numbers where its classes are numbers.
+
+    A plain frame of categorical columns gives objects, which scikit-learn's metrics refuse.
+    """
+
+    @property
+    def _constructor(self) -> type["ClassFrame"]:
+        return ClassFrame
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        cells = super().__array__(dtype, copy)
+        if dtype is not None or cells.dtype != object or not cells.size:
+            return cells
+        return pd.DataFrame(cells).infer_objects().to_numpy()
+
+
 def truths(spellings: Iterable[object]) -> list[bool] | None:
     """Whether each spelling is the positive one, if together they spell a label."""
     words = [str(spelling).casefold() for spelling in spellings]

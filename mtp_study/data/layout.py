@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 from mtp_study.data.names import loosely
 from mtp_study.data.numerals import is_number
-from mtp_study.data.reading import Wanted
+from mtp_study.data.reading import MISSING_MARKS, Wanted
 from mtp_study.errors import InputError
 
 Row = Sequence[str]
 
 ROWS_TO_JUDGE_BY = 100
+FOOTER_ROWS = 12
+UNITS_NOTE = "Left out the row below the header: it holds units, not values."
+_REMARK = re.compile(r"(?i)[#*]|(sources?|notes?|exported|generated|created)\b.* |\(?\d+ rows")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean):?")
 
 
@@ -56,6 +59,16 @@ def _only_words(row: Row) -> bool:
     return not any(map(is_number, row))
 
 
+def starts_with_units(rows: Sequence[Row]) -> bool:
+    """Whether the first row has no number, and words only where the rows below have numbers."""
+    if len(rows) < 2 or not _only_words(rows[0]):
+        return False
+    units = {at: cell for at, cell in enumerate(rows[0]) if cell.lower() not in MISSING_MARKS}
+    numeric = {at for row in rows[1:6] for at, cell in enumerate(row) if is_number(cell)}
+    bare = {at for at, cell in units.items() if not re.fullmatch(r"-+|[(\[].*[)\]]", cell)}
+    return len(units) > 1 and bool(numeric & set(units)) and bare <= numeric
+
+
 def _alike(first: Row, second: Row) -> bool:
     numbers = [
         is_number(above)
@@ -74,19 +87,12 @@ def count_footer(last_rows: Sequence[Row], width: int) -> int:
             end = at
         elif len(cells) > 1 or width < 2 or is_number(cells[0]):
             break
-        elif end == at + 1 and _is_remark(cells[0]):
+        elif end == at + 1 and _REMARK.match(cells[0]):
             end = at
     titles = [next(filter(None, row), "") for row in last_rows[:end]]
     if end > 1 and _TOTAL.fullmatch(titles[-1]) and not any(map(_TOTAL.fullmatch, titles[:-1])):
         end -= 1
     return len(last_rows) - end
-
-
-def _is_remark(cell: str) -> bool:
-    return (
-        re.match(r"(?i)[#*]|(sources?|notes?|exported|generated|created)\b.* |\(?\d+ rows", cell)
-        is not None
-    )
 
 
 def footer_note(rows: Sequence[Row]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,12 @@ import pyarrow.compute as pc
 from mtp_study.arrays import Floats
 from mtp_study.errors import InputError
 
+EITHER_MARK = ".,"
+"""Nothing tells which mark is decimal, so both 1.234 and 1,234 are in doubt."""
+LIKELY_POINT = ".?"
+"""Nothing tells, but in this kind of file only 1,234 is in doubt."""
+
+_CELLS_TO_JUDGE_BY = 200
 _GAPS = " '\u2019\u00a0\u202f\u2009"
 _CURRENCY = "[$€£¥₹]"
 _TRIMMINGS = f"[{_GAPS}]*(?:{_CURRENCY}|%)[{_GAPS}]*"
@@ -36,39 +43,41 @@ def is_number(cell: str) -> bool:
     return any(matches(cell) for matches in _IS_NUMBER.values())
 
 
-def decimal_marks(cells: Iterable[str]) -> str:
-    """The marks that these cells prove to be decimal: 1,5 does, and 1,500 does not."""
-    marks = set()
-    for cell in cells:
-        fits = [mark for mark, matches in _IS_NUMBER.items() if matches(cell.strip("$€£%  "))]
+def decimal_marks(cells: Iterable[str], otherwise: str) -> str:
+    """The mark that the cells prove to be decimal: 1,5 does, and 1,500 does not."""
+    proven = set()
+    for cell in islice((cell for cell in cells if "." in cell or "," in cell), _CELLS_TO_JUDGE_BY):
+        bare = cell.strip("$€£%() ")
+        fits = [mark for mark, matches in _IS_NUMBER.items() if matches(bare)]
         if len(fits) == 1:
-            marks.add(fits[0])
-    return "".join(sorted(marks))
+            proven.add(fits[0])
+    return proven.pop() if len(proven) == 1 else otherwise
 
 
 def parse_numbers(words: Any, decimals: str) -> Floats:
     """Arrow strings as numbers, NaN where a word is none.
 
-    The words settle the decimal mark if they can; otherwise `decimals` must. "?" stands for a file
-    that gave no sign of it, but whose points are taken for decimal as they are nearly everywhere.
+    The words settle the decimal mark if they can; otherwise the file's `decimals` must.
     """
     scale = np.where(pc.ends_with(words, "%").to_numpy(zero_copy_only=False), 100, 1)
     bare = pc.replace_substring_regex(words, _TRIMMINGS, "", max_replacements=1)
     bare = pc.replace_substring(bare, "\u2212", "-")
     bare = pc.replace_substring_regex(bare, r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2")
-    point, comma = (_parse(bare, decimal) / scale for decimal in ".,")
+    point, comma = (_parse(bare, decimal) / scale for decimal in EITHER_MARK)
     lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
     if lead:
         return point if lead > 0 else comma
-    doubtful = [words[at].as_py() for at in np.flatnonzero(abs(point) * 2 < abs(comma))[:1]]
-    commas = [words[at].as_py() for at in np.flatnonzero(abs(comma) * 2 < abs(point))[:1]]
-    doubtful = commas if decimals == "?" else commas + doubtful
-    if doubtful and decimals not in (".", ","):
+    if decimals in (".", ","):
+        return point if decimals == "." else comma
+    doubtful = (
+        abs(comma) < abs(point) if decimals == LIKELY_POINT else (comma < point) | (comma > point)
+    )
+    if doubtful.any():
         raise InputError(
-            f"holds {doubtful[0]!r}, whose mark may be decimal or may separate thousands. "
-            "Set decimal=point or decimal=comma."
+            f"holds {words[doubtful.argmax()].as_py()!r}, whose mark may be decimal or may "
+            "separate thousands. Set decimal=point or decimal=comma."
         )
-    return comma if decimals == "," else point
+    return point
 
 
 def _parse(words: Any, decimal: str) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data import limits
 from mtp_study.data.dataset import Dataset, Task
+from mtp_study.data.labels import ClassFrame
 from mtp_study.errors import InputError, require_choice, require_count
 from mtp_study.partition import Partition
 
@@ -68,7 +69,7 @@ def make_planted(
     return Dataset(
         "planted",
         pd.DataFrame(X, columns=[f"x{feature}" for feature in range(n_features)], copy=False),
-        pd.DataFrame({name: _target(y, task) for name, y in zip(names, values.T, strict=True)}),
+        _targets(pd.DataFrame(values, columns=names), task),
         task,
         published=True,
         true_partition=partition.named(names),
@@ -109,10 +110,10 @@ _SIGNALS: dict[str, Callable[[Floats, Ints, int, np.random.Generator], Floats]] 
 }
 
 
-def _target(values: Floats, task: Task) -> Floats | pd.Categorical:
+def _targets(values: pd.DataFrame, task: Task) -> pd.DataFrame:
     """The values themselves, or their bands of equal frequency."""
-    classes = _CLASSES[task]
-    if classes is None:
+    if (classes := _CLASSES[task]) is None:
         return values
-    cuts = np.quantile(values, np.arange(1, len(classes)) / len(classes))
-    return pd.Categorical.from_codes(np.searchsorted(cuts, values), classes)
+    levels = np.arange(1, len(classes)) / len(classes)
+    bands = {name: np.searchsorted(np.quantile(y, levels), y) for name, y in values.items()}
+    return ClassFrame({name: pd.Categorical.from_codes(y, classes) for name, y in bands.items()})

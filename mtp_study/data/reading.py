@@ -41,7 +41,9 @@ class Reading:
             require_choice("decimal", self.decimal, _DECIMALS)
         if self.header_row is not None:
             require_count("header_row", self.header_row, 0)
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\n\r'):
+        if self.delimiter is not None and (
+            len(self.delimiter.encode()) != 1 or self.delimiter in '"\n\r'
+        ):
             raise InputError(
                 f"separator is one character or one of {', '.join(_SEPARATORS)}, "
                 f"not {self.separator!r}."
@@ -78,7 +80,7 @@ class Wanted:
 class RawTable:
     """A file's columns. Those that are not plainly numbers, dates or categories are still text.
 
-    `decimals` are the marks that may be the decimal one in a number such as 1,234.
+    `decimals` is the file's decimal mark, or else one of the states of doubt in `numerals`.
     """
 
     frame: pd.DataFrame

@@ -9,15 +9,14 @@ import pandas as pd
 
 from mtp_study.arrays import Ints
 from mtp_study.data import limits
-from mtp_study.data.columns import KINDS, identifies_rows, may_be_serial
+from mtp_study.data.columns import KINDS, identifies_rows
 from mtp_study.data.dataset import Dataset, Task
 from mtp_study.data.names import Columns
 from mtp_study.data.reading import RawTable, Reading, Wanted, as_names
 from mtp_study.data.tasks import TASKS, type_targets
-from mtp_study.data.typist import Typist
+from mtp_study.data.typist import to_frame, type_columns
 from mtp_study.errors import InputError, require_choice
 
-_ROWS_TO_JUDGE_BY = 50
 _NEVER_TESTED = ("train", "training", "-1")
 _VALIDATION = ("val", "valid", "validation", "dev")
 
@@ -49,7 +48,7 @@ class Roles:
 
 
 class Assembly:
-    """One table on its way to a data set. `frame` is typed, and may gain rows before `finish`."""
+    """One table on its way to a data set. Its typed `columns` may gain rows before `finish`."""
 
     def __init__(self, raw: RawTable, roles: Roles, reading: Reading) -> None:
         self.task, self.notes = roles.task, list(raw.notes)
@@ -67,23 +66,24 @@ class Assembly:
             for name in columns.select([pattern])
         }
         forced = dict.fromkeys(self.targets if roles.task == "regression" else (), "number")
-        typist = Typist(raw, reading)
-        self.frame = typist.typed(self.kinds | forced, self.targets, self.aside, self.id_column)
+        self.columns = type_columns(
+            raw, reading, self.kinds | forced, self.targets, self.aside, self.id_column
+        )
         self._set_aside_useless_columns()
 
     @property
     def features(self) -> list[str]:
         others = {*self.targets, *self.aside}
-        return [name for name in self.frame.columns.tolist() if name not in others]
+        return [name for name in self.columns if name not in others]
 
     def finish(self, name: str, folds: Ints | None = None) -> Dataset:
         if not (features := self.features):
             raise InputError(" ".join(["No column is left to predict from.", *self.notes]))
-        X, validation_rows = self.frame[features], None
+        X, validation_rows = to_frame(self.columns, features), None
         numeric = frozenset(name for name, kind in self.kinds.items() if kind == "number")
-        Y, task, notes = type_targets(self.frame[self.targets], self.task, numeric)
+        Y, task, notes = type_targets(to_frame(self.columns, self.targets), self.task, numeric)
         if self.fold_column is not None:
-            folds, validation_rows = _given_folds(self.frame[self.fold_column])
+            folds, validation_rows = _given_folds(self.columns[self.fold_column])
         return Dataset(
             name,
             X,
@@ -91,34 +91,26 @@ class Assembly:
             task,
             folds,
             validation_rows,
-            aside=self.frame[self.aside],
+            aside=to_frame(self.columns, self.aside),
             id_column=self.id_column,
             notes=(*self.notes, *_describe_features(X), *notes),
         )
 
     def _set_aside_useless_columns(self) -> None:
-        free = self.frame[[name for name in self.features if name not in self.kinds]]
-        for name in _suspects(free):
-            column = free[name]
+        for name in self.features:
+            if name in self.kinds or isinstance(
+                (column := self.columns[name]).dtype, pd.SparseDtype
+            ):
+                continue
             if identifies_rows(column):
                 reason = "it only identifies rows"
                 self.id_column = self.id_column or name
-            elif column.isna().all():
+            elif pd.isna(column.array[0]) and column.isna().all():
                 reason = "it is empty"
             else:
                 continue
             self.aside.append(name)
             self.notes.append(f"Left out {name!r}: {reason}. Name it in kinds to keep it.")
-
-
-def _suspects(frame: pd.DataFrame) -> list[str]:
-    """The columns that the first rows do not clear of being empty or identifiers."""
-    dtypes = frame.dtypes.tolist()
-    plain = np.array([isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes], dtype=bool)
-    suspect = np.array([not isinstance(d, pd.SparseDtype) for d in dtypes], dtype=bool)
-    top = frame.iloc[:_ROWS_TO_JUDGE_BY, plain].to_numpy(np.float64)
-    suspect[plain] = may_be_serial(top) | np.isnan(top).all(axis=0)
-    return list(frame.columns[suspect])
 
 
 def _choose_targets(raw: RawTable, roles: Roles, columns: Columns, aside: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from mtp_study.data import limits
 from mtp_study.data.columns import is_categorical, whole_if_possible
 from mtp_study.data.dataset import Task
-from mtp_study.data.labels import as_label, numbers_as_label
+from mtp_study.data.labels import ClassFrame, as_label, numbers_as_label
 from mtp_study.errors import InputError
 
 TASKS = get_args(Task)
@@ -48,7 +48,8 @@ def type_targets(
         "If they are classes, set task=multiclass, or name them in kinds."
     ]
     doubtful = task is None and bool(set(ratings) - numeric)
-    return pd.DataFrame(columns), "multiclass" if task == "multiclass" else found, notes * doubtful
+    frame = (ClassFrame if n_classes else pd.DataFrame)(columns)
+    return frame, "multiclass" if task == "multiclass" else found, notes if doubtful else []
 
 
 def _task(n_classes: list[int], n_targets: int) -> Task:

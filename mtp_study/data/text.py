@@ -5,6 +5,7 @@ import gzip
 import lzma
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import IO, Any
 from mtp_study.data import limits
 from mtp_study.errors import InputError
 
-_CHUNK_BYTES = 1 << 26
+_CHUNK_BYTES = 1 << 24
 
 
 @contextmanager
@@ -31,16 +32,21 @@ def format_suffix(path: Path) -> str:
     return (Path(path.stem) if packed else path).suffix.lower()
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """The unpacked text, UTF-8 unless `encoding` says otherwise, with every line end as `\\n`."""
+def read_utf8(path: Path, encoding: str | None = None) -> bytes:
+    """The unpacked text as UTF-8, which is what Arrow parses, with every line end as `\\n`."""
+    data = _read_bytes(path)
     try:
-        text = _read_bytes(path).decode(encoding or "utf-8-sig")
+        if encoding is not None or not data.isascii():  # ASCII is UTF-8 already.
+            data = data.decode(encoding or "utf-8-sig").encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"This is not {encoding or 'UTF-8'} text ({error}). Name its encoding: encoding=cp1252 "
             "for most files from Windows, or encoding=utf-16 for Excel's Unicode text."
         ) from error
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    data = data.removeprefix(BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    return data.replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -48,7 +54,8 @@ def _read_bytes(path: Path) -> bytes:
     try:
         with _UNPACKERS.get(path.suffix.lower(), open)(path, "rb") as stream:
             size = path.stat().st_size
-            while size <= limits.MAX_TEXT_BYTES and (chunk := stream.read(_CHUNK_BYTES)):
+            step = max(size, _CHUNK_BYTES)
+            while size <= limits.MAX_TEXT_BYTES and (chunk := stream.read(step)):
                 chunks.append(chunk)
                 size = max(size, sum(map(len, chunks)))
     except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
@@ -59,6 +66,11 @@ def _read_bytes(path: Path) -> bytes:
             "Use a part of it, or save it as Parquet."
         )
     return b"".join(chunks)
+
+
+def block_size(n_columns: int) -> int:
+    """Bytes for Arrow to parse at a time: few for the cache's sake, yet many rows."""
+    return max(1 << 20, min(n_columns << 13, 1 << 26))
 
 
 def _open_zip(path: Path, _mode: str) -> IO[bytes]:
