@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mtp_study.arrays import Floats
+from mtp_study.data.labels import truths
 from mtp_study.data.table import Features
 from mtp_study.errors import InputError
 
@@ -126,10 +127,14 @@ def category_codes(column: pd.Series, categories: Any) -> Floats:
     # The text is a second key, since 7 and "yes" may come back as "7" and "YES".
     loose = {str(value).strip().casefold(): code for code, value in enumerate(categories)}
     exact = {value: code for code, value in enumerate(categories)}
-    codes = [
-        exact[value] if value in exact else loose.get(str(value).strip().casefold(), -1)
-        for value in spellings.tolist()
-    ]
+
+    def code_of(value: Any) -> int:
+        code = exact.get(value, loose.get(str(value).strip().casefold(), -1))
+        if code < 0 and len(categories) <= 2 and (sides := truths([*categories, value])):
+            return sides.index(sides[-1]) if sides[-1] in sides[:-1] else -1
+        return code
+
+    codes = [code_of(value) for value in spellings.tolist()]
     return np.array([*codes, np.nan])[cells]  # type: ignore[no-any-return]
 
 

@@ -32,31 +32,35 @@ class TargetEncoder:
     def fit(cls, Y: Any, classes_only: bool = False) -> Self:
         """A column of numbers is a numeric target, unless `classes_only`; any other has classes."""
         frame = _frame(Y)
-        classes = []
-        for name, column in frame.items():
-            if column.isna().all():
-                raise InputError(f"Target {name!r} is empty (NaN) in every row.")
-            numeric = column.dtype.kind in "iuf" and not classes_only
-            classes.append(None if numeric else _classes(column))
-        return cls(column_names(frame, "y"), tuple(classes))
+        names = column_names(frame, "y")
+        if (empty := frame.isna().to_numpy().all(axis=0)).any():
+            raise InputError(f"Target {names[empty.argmax()]!r} is empty (NaN) in every row.")
+        classes = (
+            None if dtype.kind in "iuf" and not classes_only else _classes(frame.iloc[:, position])
+            for position, dtype in enumerate(frame.dtypes)
+        )
+        return cls(names, tuple(classes))
 
     def transform(self, Y: Any) -> Targets:
         frame = _frame(Y)
-        if set(names := column_names(frame, "y")) == set(self.names):
+        if (names := column_names(frame, "y")) != self.names and set(names) == set(self.names):
             frame = frame.iloc[:, pd.Index(names).get_indexer(self.names)]
-        blocks = []
-        for (_, column), classes in zip(frame.items(), self.classes, strict=True):
-            if classes is None:
-                blocks.append(column.to_numpy(np.float64, na_value=np.nan)[:, None])
-                continue
-            codes = category_codes(column, classes.tolist())[:, None]
-            wanted = np.arange(len(classes)) if len(classes) > 2 else 1
-            blocks.append(np.where(np.isnan(codes), np.nan, codes == wanted))
-        owners = [name for name, block in zip(self.names, blocks, strict=True) for _ in block.T]
-        values = np.hstack(blocks)
-        refuse_infinite(values, tuple(owners))
-        n_classes = [0 if classes is None else max(len(classes), 2) for classes in self.classes]
-        return Targets(values, np.array(n_classes, dtype=np.int64), self.names)
+        if frame.shape[1] != len(self.names):
+            raise InputError(f"Expected {len(self.names)} targets, not {frame.shape[1]}.")
+        n_classes = np.array([0 if each is None else max(len(each), 2) for each in self.classes])
+        widths = np.where(n_classes > 2, n_classes, 1)
+        starts, numeric = np.cumsum(widths) - widths, n_classes == 0
+        numbers = frame if numeric.all() else frame.iloc[:, numeric]
+        values = np.empty((len(frame), widths.sum()))
+        values[:, starts[numeric]] = numbers.to_numpy(np.float64, na_value=np.nan)
+        for target, classes in enumerate(self.classes):
+            if classes is not None:
+                codes = category_codes(frame.iloc[:, target], classes.tolist())[:, None]
+                wanted = np.arange(len(classes)) if len(classes) > 2 else 1
+                own = slice(starts[target], starts[target] + widths[target])
+                values[:, own] = np.where(np.isnan(codes), np.nan, codes == wanted)
+        refuse_infinite(values, tuple(np.repeat(self.names, widths).tolist()))
+        return Targets(values, n_classes, self.names)
 
     def decode(self, outputs: Floats) -> pd.DataFrame:
         """One column a target: its value, or its likeliest class."""

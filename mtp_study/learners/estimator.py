@@ -1,8 +1,7 @@
 """The scikit-learn faces of a learner: `class KnnRegressor(Regressor, Knn)` is an estimator."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,15 +16,18 @@ from mtp_study.arrays import Floats
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
 from mtp_study.data.table import Table
 from mtp_study.errors import InputError
-from mtp_study.learners.base import Fitter, Model
+from mtp_study.learners.base import Model
 
 
 class Estimator:
     """Encodes users' data for a learner, and decodes what its model predicts."""
 
     _classes_only: ClassVar[bool]
-    prepare: Callable[[Table], Fitter]
     model_: Model
+
+    if TYPE_CHECKING:
+
+        def prepare(self, table: Table) -> Any: ...
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # scikit-learn reads from the signature of `fit` whether weights are supported.

@@ -15,7 +15,7 @@ from mtp_study.partition import Partition
 from mtp_study.scoring.engine import OutOfTimeError
 from mtp_study.scoring.metrics import Metric
 from mtp_study.search.constraints import Constraints, Links
-from mtp_study.search.shrinkage import Shrunken
+from mtp_study.search.shrinkage import shrunken_losses
 from mtp_study.search.state import Problem, Search
 
 
@@ -62,7 +62,8 @@ class Heuristic(Searcher):
         with suppress(OutOfTimeError):
             self.explore(search)
         if self.shrinkage:
-            search.choice = Shrunken(search, search.candidates()).best()
+            partitions = search.candidates()
+            search.choice = partitions[int(shrunken_losses(search.scorer, partitions).argmin())]
 
     @abstractmethod
     def explore(self, search: Search) -> None: ...

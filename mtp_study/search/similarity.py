@@ -47,10 +47,7 @@ class SimilaritySearcher(Heuristic):
         for start in range(0, len(cuts), _CUTS_IN_A_STEP):
             search.evaluate(cuts[start : start + _CUTS_IN_A_STEP])
         if self.clustering == "hierarchical" and search.problem.metric.additive:
-            groups = [g for known in search.candidates() if known in cuts for g in known]
-            groups = list(dict.fromkeys([*groups, *search.baselines["local"]]))
-            costs = np.nan_to_num(mean_of_defined(search.scorer.group_losses(groups).values))
-            search.evaluate([best_nested(dict(zip(groups, costs.tolist(), strict=True)))])
+            search.evaluate([mixed_levels(search, cuts)])
 
 
 def hierarchy(affinity: Floats, n_cuts: int) -> list[Partition]:
@@ -83,8 +80,13 @@ def communities(affinity: Floats, n_cuts: int, seed: int) -> Iterator[Partition]
         yield Partition.from_groups(found)
 
 
-def best_nested(costs: dict[Group, float]) -> Partition:
-    """The cheapest partition from groups that nest, among them every target alone."""
+def mixed_levels(search: Search, cuts: list[Partition]) -> Partition:
+    """The best partition that cuts each branch at its own level, from the levels already scored."""
+    scored = set(search.candidates())
+    levels = [*search.baselines.values(), *(cut for cut in cuts if cut in scored)]
+    groups = list(dict.fromkeys(group for level in levels for group in level))
+    losses = np.nan_to_num(mean_of_defined(search.scorer.group_losses(groups).values))
+    costs = dict(zip(groups, losses.tolist(), strict=True))
     chosen: dict[int, Group] = {}
     for group in sorted(costs, key=len):
         inside = dict.fromkeys(chosen[target] for target in group if target in chosen)

@@ -64,3 +64,9 @@ def test_targets_of_every_kind_come_back_as_spelled():
     assert encoder.decode(targets.values).to_dict("list") == Y.to_dict("list")
     Y.loc[0, "grade"] = None
     assert_array_equal(encoder.transform(Y).values[0], [1.5, 1, NAN, NAN, NAN])
+
+
+def test_yes_and_no_are_known_in_any_spelling():
+    encoder = FeatureEncoder.fit(pd.DataFrame({"wet": ["no", "yes"]}))
+    rows = pd.DataFrame({"wet": ["TRUE", "N", "maybe"]})
+    assert encoder.transform(rows).values.ravel().tolist() == [1, 0, 2]

@@ -125,9 +125,12 @@ def test_subjects_stay_together_in_the_inner_folds():
     assert model.fit(X, Y).best_score_ < 0.5 < 0.9 < model.fit(X, Y, groups=subjects).best_score_
 
 
-def test_an_ensemble_beats_its_first_member_and_stands_beside_a_forest():
+def test_an_ensemble_beats_one_noisy_tree_and_stands_beside_a_forest():
     protocol = "nested", {"folds": [0, 1, 2], "repeats": 1}
-    one, many = (experiment(DATA, "paper_tree", protocol=protocol, ensemble=n) for n in (1, 8))
+    one, many = (
+        experiment(DATA, ClusteringTree(shrinkage=0.0), protocol=protocol, ensemble=n)
+        for n in (1, 8)
+    )
     records = run_folds(many)
     assert mean_test(many, records) < mean_test(one, run_folds(one))
     assert set(records[0].outcomes) == {"chosen", "global", "local", "forest"}
