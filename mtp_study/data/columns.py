@@ -86,7 +86,7 @@ class Converter:
             numbers = parse_numbers(words.distinct, self.decimals)
             if words.are("number", ~np.isnan(numbers), filled, kind):
                 return whole_if_possible(words.spread(np.where(filled, numbers, np.nan)))
-        if positive is not None:
+        if positive is not None and len(set(positive)) == 2:
             return words.categories(blank=~filled)
         return words.text() if words.name_rows() else words.categories()
 

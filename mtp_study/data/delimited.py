@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from mtp_study.data import layout, limits
 from mtp_study.data.layout import Row
 from mtp_study.data.names import loosely
-from mtp_study.data.numerals import CODE, EITHER_MARK, LIKELY_POINT, decimal_marks
+from mtp_study.data.numerals import CODE, EITHER_MARK, LIKELY_POINT, decimal_marks, is_number
 from mtp_study.data.reading import RawTable, Reading, Wanted, distinct_names
 from mtp_study.data.text import block_size, read_utf8
 from mtp_study.errors import InputError
@@ -25,6 +25,8 @@ from mtp_study.errors import InputError
 _SEPARATORS = "\t;|,"  # On a tie the earlier wins, since commas also occur inside cells.
 _SAMPLE_BYTES = 50_000
 _FEWEST_SAMPLE_LINES = 12
+# While both marks are in doubt Arrow gets neither, and leaves such numbers as text.
+_ARROW_DECIMALS = {".": ".", ",": ",", LIKELY_POINT: ".", EITHER_MARK: "\x01"}
 _CODE_LINE = re.compile(rf"\n{CODE.pattern}\n")
 _EMPTY_NUMBERS = ["", "NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "?"]
 
@@ -56,7 +58,7 @@ def read_delimited(path: Path, reading: Reading, wanted: Wanted) -> RawTable:
     # Files with semicolons mostly come from countries that write decimal commas.
     unproven = EITHER_MARK if separator == ";" else LIKELY_POINT
     decimals = reading.decimal_mark or decimal_marks(chain.from_iterable(sample), unproven)
-    as_text = _text_columns(names, sample, wanted, decimals)
+    as_text = _text_columns(names, sample, wanted)
     table = _Body(text, start, end, separator, names, as_text, decimals).read()
     kept = [i for i, name in enumerate(names) if name or table[i].null_count < len(table)]
     frame = _to_frame(table.select(kept))
@@ -101,8 +103,16 @@ def _find_separator(lines: Sequence[str]) -> str:
         counts = Counter(line.count(separator) for line in unquoted if separator in line)
         return max(counts.values(), default=0)
 
+    if _is_one_column_of_decimals(unquoted):
+        return ";"
     best = max(_SEPARATORS, key=agreeing_rows)
     return best if agreeing_rows(best) else ","
+
+
+def _is_one_column_of_decimals(lines: Sequence[str]) -> bool:
+    """A name without a comma above nothing but numbers such as 1,5."""
+    name, *cells = map(str.strip, lines)
+    return not re.search("[,\t|]", name) and all(map(is_number, filter(None, cells)))
 
 
 def _find_footer(text: bytes, start: int, separator: str, width: int) -> tuple[int, list[Row]]:
@@ -124,13 +134,12 @@ def _find_footer(text: bytes, start: int, separator: str, width: int) -> tuple[i
     return tail + len("\n".join(lines[:n_kept]).encode()), rows[n_kept:]
 
 
-def _text_columns(names: Row, sample: Sequence[Row], wanted: Wanted, decimals: str) -> list[int]:
+def _text_columns(names: Row, sample: Sequence[Row], wanted: Wanted) -> list[int]:
     """The columns that must not be taken for numbers on sight."""
     asked = {loosely(name) for name in wanted.as_text}
     chosen = {i for i, name in enumerate(distinct_names(names)) if asked and loosely(name) in asked}
     for i, cells in enumerate(zip_longest(*sample, fillvalue="")):
-        column = "\n".join(cells)
-        if _CODE_LINE.search(f"\n{column}\n") or (decimals == EITHER_MARK and "." in column):
+        if _CODE_LINE.search("\n".join(["", *cells, ""])):
             chosen.add(i)
     return [i for i in chosen if i < len(names)]
 
@@ -152,7 +161,7 @@ class _Body:
         with suppress(pa.ArrowInvalid):
             if not self._has_odd_quotes():
                 table = self._parse(memoryview(self.text)[self.start : self.end])
-                if not self._has_blank_rows(table):
+                if not (self._has_blank_rows(table) or self._has_joined_lines(table)):
                     return table
         tidy = io.StringIO()
         csv.writer(tidy, delimiter=self.separator, lineterminator="\n").writerows(self._rows())
@@ -174,6 +183,10 @@ class _Body:
         blank = re.compile(rb'\n[ "%b]+\n' % self._escaped_separator)
         return blank.search(self.text, max(self.start - 1, 0), self.end) is not None
 
+    def _has_joined_lines(self, table: pa.Table) -> bool:
+        """Perhaps a cell holds a line break; perhaps two stray quotes have swallowed rows."""
+        return b'"' in self.text and len(table) <= self.text.count(b"\n", self.start, self.end)
+
     @property
     def _escaped_separator(self) -> bytes:
         return re.escape(self.separator.encode())
@@ -189,7 +202,7 @@ class _Body:
                 null_values=_EMPTY_NUMBERS,
                 true_values=[],
                 false_values=[],
-                decimal_point="," if self.decimals == "," else ".",
+                decimal_point=_ARROW_DECIMALS[self.decimals],
             ),
         )
 

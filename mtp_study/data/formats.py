@@ -50,11 +50,15 @@ def _read_parquet(path: Path, reading: Reading, _: Wanted) -> RawTable:
     frame: pd.DataFrame = table.to_pandas(date_as_object=False)
     # A named index is a column to its owner; an unnamed one is left over from filtering.
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
-    notes = [f"Left out {name!r}: its cells are lists or records." for name in nested]
-    if nested:
-        frame = frame.drop(columns=nested)
+    opaque = [field.name for field in table.schema if _is_opaque(field.type)]
+    notes = [f"Left out {name!r}: its cells are lists, records or bytes." for name in opaque]
+    frame = frame.drop(columns=opaque) if opaque else frame
     return RawTable(frame, reading.decimal_mark or LIKELY_POINT, notes=notes)
+
+
+def _is_opaque(kind: pa.DataType) -> bool:
+    types = pa.types
+    return bool(types.is_nested(kind) or types.is_binary(kind) or types.is_large_binary(kind))
 
 
 _READERS = {

@@ -30,9 +30,10 @@ def find_header(rows: Sequence[Row], header_row: int | None, wanted: Wanted) -> 
     wide = [at for at, count in enumerate(filled) if count * 2 > usual]
     if (named := row_with_names([rows[at] for at in wide], wanted)) is not None:
         return wide[named]
-    # Titles and the captions over groups of columns are narrower than the names below them.
-    while len(wide) > 2 and filled[wide[0]] < filled[wide[1]] and _only_words(rows[wide[1]]):
-        wide.pop(0)
+    # Comments, and the narrower rows of a title or of captions, give way to a full row of words.
+    first_full = (at for at in wide if filled[at] >= usual and not rows[at][0].startswith("#"))
+    if (at := next(first_full, wide[0])) < wide[-1] and _only_words(rows[at]):
+        return at
     if len(wide) > 1 and _alike(rows[wide[0]], rows[wide[1]]):
         raise InputError(
             f"Row {wide[0] + 1} looks like data, not like column names. Set header_row=0 if the "

@@ -35,8 +35,8 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _IS_NUMBER = {decimal: re.compile(pattern).match for decimal, pattern in _NUMBER.items()}
-CODE = re.compile(r"0\d+")
-"""Digits with a leading zero, such as a postcode, which are a name rather than an amount."""
+CODE = re.compile(r"(?:0\d+|\d{20,})")
+"""Digits that are a name and not an amount: with a leading zero, or too many for an integer."""
 
 
 def is_number(cell: str) -> bool:

@@ -58,7 +58,10 @@ class Assembly:
             for name in (roles.id_column, roles.fold_column)
         )
         named = [name for name in (self.id_column, self.fold_column) if name is not None]
-        self.aside = list(dict.fromkeys(named + columns.select(roles.ignore)))
+        # A glob in `ignore` spares the targets that are given by name.
+        spared = set(map(columns.get, roles.wanted.names)) - set(as_names(roles.ignore))
+        ignored = [name for name in columns.select(roles.ignore) if name not in spared]
+        self.aside = list(dict.fromkeys(named + ignored))
         self.targets = _choose_targets(raw, roles, columns, self.aside)
         self.kinds = {
             name: kind

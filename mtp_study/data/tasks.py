@@ -42,14 +42,24 @@ def type_targets(
                 f"{columns[name].categories[:4].tolist()}, but {most}. Check targets and task."
             )
     found = _task(list(n_classes.values()), len(columns))
-    ratings = [name for name in columns if name not in n_classes and _is_rating(columns[name])]
-    notes = [
+    notes = _rating_note(columns, set(n_classes) | numeric) if task is None else []
+    if gappy := [name for name, column in columns.items() if pd.isna(column).any()]:
+        notes.append(
+            f"Empty target cells count as unknown, never as 0 or no: {', '.join(gappy[:5])}"
+            f"{' and others' if gappy[5:] else ''}."
+        )
+    frame = (ClassFrame if n_classes else pd.DataFrame)(columns)
+    return frame, "multiclass" if task == "multiclass" else found, notes
+
+
+def _rating_note(columns: dict[str, Any], settled: set[str]) -> list[str]:
+    ratings = [name for name in columns if name not in settled and _is_rating(columns[name])]
+    if not ratings:
+        return []
+    return [
         f"Targets with a few whole values are read as numbers: {', '.join(ratings[:5])}. "
         "If they are classes, set task=multiclass, or name them in kinds."
     ]
-    doubtful = task is None and bool(set(ratings) - numeric)
-    frame = (ClassFrame if n_classes else pd.DataFrame)(columns)
-    return frame, "multiclass" if task == "multiclass" else found, notes if doubtful else []
 
 
 def _task(n_classes: list[int], n_targets: int) -> Task:

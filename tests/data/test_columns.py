@@ -53,7 +53,7 @@ def test_any_amounts_in_any_convention(tmp_path_factory, cents, marks):
 )
 def test_a_doubtful_mark_is_asked_for(read, cell, between, point, comma):
     with pytest.raises(InputError, match=f"'value' holds '{cell}'.*decimal=point"):
-        read([cell, "7"], between)
+        read(["7"] * 300 + [cell], between)
     assert read([cell, "7"], between, decimal="point")[0] == point
     assert read([cell, "7"], between, decimal="comma")[0] == comma
 
@@ -106,7 +106,7 @@ def test_own_marks_for_missing(read):
 @pytest.mark.parametrize(
     "cells",
     [["007", "012", "100"], ["None", "Mild"], ["NA", "EU"], ["Aa", "AA", "aa"], ["1a", "2b", "3"],
-     ["1.2.3", "1.10.0"], ["F", "M"]],
+     ["1.2.3", "1.10.0"], ["F", "M"], ["none", "yes"], ["1" * 20, "1" * 19 + "2"]],
 )  # fmt: skip
 def test_categories_keep_their_spellings(read, cells):
     column = read(cells * 2)

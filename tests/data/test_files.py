@@ -97,6 +97,12 @@ def test_labels_have_the_negative_class_first(load, cells, classes, codes):
     assert data.Y["y"].cat.codes.tolist() == codes
 
 
+def test_empty_target_cells_keep_their_row_and_are_pointed_out(load):
+    data = load({"y1": [1.5, None], "y2": [2.5, 3.5]})
+    assert data.Y.isna().to_numpy().tolist() == [[False, False], [True, False]]
+    assert data.notes == ("Empty target cells count as unknown, never as 0 or no: y1.",)
+
+
 def test_scikit_learn_takes_the_labels(load):
     Y = load({"y1": [0, 1, 1], "y2": [1, 0, 1]}).Y
     assert f1_score(Y, [[0, 1], [1, 0], [1, 1]], average="macro") == 1
@@ -165,6 +171,12 @@ def test_ignored_columns_may_be_faulty_and_the_id_stays_as_written(load):
     data = load(columns, -1, ignore="z", id_column="key")
     assert (list(data.X), list(data.Y)) == (["x"], ["y"])
     assert data.aside["key"].tolist() == ["1.10", "2", "3"]
+
+
+def test_a_name_outranks_a_glob(load):
+    columns = dict.fromkeys(["y1", "y2"], (1.5, 2.5))
+    for data in (load(columns, ["y1"], ignore="y*"), load(columns, "y*", ignore="y2")):
+        assert (list(data.X), list(data.Y)) == (["x"], ["y1"])
 
 
 def test_a_fold_column(load):

@@ -59,6 +59,8 @@ SAVED = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Plant report, March\n\n" + CLEAN,
     "padded title": "Report,,,,\nMade by,QA,,,\n,,,,\n" + CLEAN,
+    "comments": "# by A, B, C, D, and E\n# in March\n" + CLEAN,
+    "settings": "Site,North,2024\nLine,B\n\n" + CLEAN,
     "captions": "Where,,In,Out,\n" + CLEAN,
     "units": HEADER + ",,kg,%,\n" + ROWS,
     "dashes for units": HEADER + ",,-,-,\n" + ROWS,
@@ -111,7 +113,9 @@ def test_what_is_written_reads_back(tmp_path, suffix):
 def test_parquet_with_an_index_and_categories(tmp_path):
     FRAME.astype({"city": "category"}).set_index("city").to_parquet(tmp_path / "named.parquet")
     assert_is_the_table(tmp_path / "named.parquet")
-    FRAME.set_axis([7, 3, 9]).to_parquet(tmp_path / "filtered.parquet")
+    FRAME.assign(photo=b"\xff", tags=[[1]] * 3).set_axis([7, 3, 9]).to_parquet(
+        tmp_path / "filtered.parquet"
+    )
     assert_is_the_table(tmp_path / "filtered.parquet")
 
 
@@ -148,6 +152,10 @@ def test_a_first_row_of_missing_values_is_data(write):
     assert len(read_table(write("id,a,b\nk,NA,NA\nl,1,2\n"))) == 2
 
 
+def test_one_column_with_decimal_commas(write):
+    assert read_table(write("a\n1,5\n2\n"))["a"].tolist() == [1.5, 2]
+
+
 def test_quoted_separators_and_line_breaks(write):
     frame = read_table(write('"a\n(kg)",b\n1,"x, ""y""\nz"\n2,w\n'))
     assert frame.to_dict("list") == {"a (kg)": [1, 2], "b": ['x, "y"\nz', "w"]}
@@ -162,6 +170,7 @@ def test_quoted_separators_and_line_breaks(write):
         (CLEAN + "Graz,2024-0", "t.csv", "Line 5 has 2 cells.*cut short"),
         (CLEAN + "Gra", "t.csv", "Line 5 has 1 cells"),
         (CLEAN.replace("no", '"no'), "t.csv", "quotation mark in line 3"),
+        (CLEAN.replace("yes", '"yes'), "t.csv", "quotation mark in line 2"),
         (CLEAN.replace("Graz", "Graz, Ost"), "t.csv", "Line 3 has 6 cells"),
         (CLEAN.replace("Graz", "G\0"), "t.csv", "Line 3 holds a NUL"),
         (CLEAN.replace("35", "-inf"), "t.csv", "'load' holds infinity in data row 2"),
