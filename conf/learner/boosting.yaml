@@ -1,11 +1,11 @@
 _target_: mtp_study.learners.boosting.Boosting
 n_estimators: 200
 learning_rate: 0.08
-max_depth: 5
+max_depth: 4
 subsample: 0.8
 colsample_bynode: 0.3
 reg_lambda: 3.0
-max_bin: 64
+max_bin: 32
 space:
   learning_rate: {low: 0.01, high: 0.3, log: true}
   max_depth: {low: 2, high: 8}

@@ -1,6 +1,6 @@
 _target_: mtp_study.learners.shared_net.SharedNet
 hidden_layer_sizes: 128  # or a list, a width a layer
-alpha: 0.1
+alpha: 1.0
 learning_rate: 0.003
 batch_size: null
 max_epochs: 200

@@ -32,11 +32,11 @@ class Boosting(Learner):
         n_estimators: int = 200,
         *,
         learning_rate: float = 0.08,
-        max_depth: int = 5,
+        max_depth: int = 4,
         subsample: float = 0.8,
         colsample_bynode: float = 0.3,
         reg_lambda: float = 3.0,
-        max_bin: int = 64,
+        max_bin: int = 32,
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:

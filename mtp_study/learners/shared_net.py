@@ -45,7 +45,7 @@ class SharedNet(Learner):
         self,
         hidden_layer_sizes: int | Sequence[int] = 128,
         *,
-        alpha: float = 0.1,
+        alpha: float = 1.0,
         learning_rate: float = 0.003,
         batch_size: int | None = None,
         max_epochs: int = 200,

@@ -12,7 +12,8 @@ from mtp_study.learners.estimator import Classifier, Regressor
 from mtp_study.learners.inner import inner_splits
 from mtp_study.learners.nested import CrossFitter, as_features, extended, in_threads, ready_learner
 from mtp_study.learners.outputs import OutputScale
-from mtp_study.learners.partitioned import Partitioned
+from mtp_study.learners.partitioned import ByGroup, Partitioned
+from mtp_study.learners.wrapped import Wrapped
 from mtp_study.partition import Group
 
 
@@ -22,7 +23,7 @@ class Stacking(Learner):
     Parameters
     ----------
     level1, level2 : any learners or scikit-learn estimators; None is the default forest. Each is
-        fitted once a target, unless it is `Partitioned`: then once for each of its groups.
+        fitted once a target, unless it is a partitioned model or a search for one.
     passthrough : level 2 sees the features beside the predictions.
     hard : level 2 sees predicted classes, not their probabilities.
     n_folds : the inner folds that make the out-of-fold predictions.
@@ -123,8 +124,9 @@ class StackingFitter(Fitter):
 
 def _units(learner: Learner, group: Group, targets: Targets) -> list[Group]:
     """The parts of the group that this level fits together."""
+    given = learner.estimator if isinstance(learner, Wrapped) else learner
     # Where targets do not interact, one model of them all is the same as one each, and quicker.
-    if isinstance(learner, Partitioned) or not learner.targets_interact(targets):
+    if isinstance(given, Partitioned | ByGroup) or not learner.targets_interact(targets):
         return [group]
     return [(target,) for target in group]
 

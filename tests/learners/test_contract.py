@@ -161,7 +161,7 @@ def test_weights_count(name):
     table = messy_table(300)
     values = table.targets.values.copy()
     values[::2, 0] *= -1
-    table = replace(with_values(table, values), weights=np.resize([0, 1, 0, 2], 300))
+    table = replace(with_values(table, values), weights=np.resize([0, 1.0, 0, 2], 300))
     if not learner(name).takes_weights:
         with pytest.raises(InputError, match="sample_weight"):
             learner(name).refuse_unusable_weights(table)

@@ -48,9 +48,9 @@ def test_boosting_says_how_to_get_xgboost(monkeypatch):
 
 def test_early_stopping_keeps_the_network_from_learning_noise():
     rng = np.random.default_rng(0)
-    table = table_of(rng.normal(size=(160, 20)), rng.normal(size=(160, 2)))
+    table = table_of(rng.normal(size=(640, 40)), rng.normal(size=(640, 2)))
     stopped, unstopped = (
-        fit_all(SharedNet(max_epochs=30, patience=patience, random_state=0), table)
+        fit_all(SharedNet(alpha=0, max_epochs=15, patience=patience, random_state=0), table)
         for patience in (3, None)
     )
     assert stopped.predict(table.features).std() < unstopped.predict(table.features).std() / 3

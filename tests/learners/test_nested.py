@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model, metrics, multioutput
 
-from mtp_study import ChainClassifier, ChainRegressor, RidgeClassifier, ThresholdedClassifier
+from mtp_study import (
+    ChainClassifier,
+    ChainRegressor,
+    PartitionSearchRegressor,
+    RidgeClassifier,
+    ThresholdedClassifier,
+)
 from mtp_study.errors import InputError
 from mtp_study.learners.base import Fitter, Learner, Model
 from mtp_study.learners.chain import Chain
@@ -104,6 +110,12 @@ def test_level_1_is_a_model_a_target_unless_it_is_partitioned():
         model = fit_all(Stacking(level1, Ridge()), table)
         first = np.hstack([part.predict(table.features) for part in model.level1])
         assert_allclose(first, fitter.predict_groups(groups, table.features).outputs)
+
+
+def test_a_search_at_level_1_is_given_all_the_targets():
+    search = PartitionSearchRegressor(MeanRegularized(), n_jobs=1, random_state=0)
+    (first,) = fit_all(Stacking(search, Ridge(), n_folds=2), linear_table()).level1
+    assert sum(map(len, first.estimators[0].partition_)) == 3
 
 
 def test_stacking_lends_one_targets_model_to_another():
