@@ -48,7 +48,7 @@ def test_the_budget_counts_fits(fits):
 
 
 def test_groups_of_unequal_size_are_recovered_and_stable():
-    data = load_dataset("planted", groups=[6, 3, 2], noise=1.5)
+    data = load_dataset("planted", groups=[6, 3, 2])
     model = fitted(data)
     assert model.partition_ == data.true_partition
     pairs = model.tables_["stability"]

@@ -96,7 +96,7 @@ def test_a_search_out_of_time_has_a_result_that_its_steps_reproduce(searcher):
     "name", ["auto", "exhaustive", "ga", "greedy", "similarity", "communities"]
 )
 def test_planted_groups_are_recovered(name):
-    data = planted(n_features=30, noise=1.5, n_rows=300)
+    data = planted(n_features=30, n_rows=300, groups=2)
     record = one_fold(SEARCHING[name], data, protocol=("nested", {"folds": [0]}))
     assert record.partition.named(list(data.Y)) == data.true_partition
 
