@@ -68,9 +68,12 @@ class Ridge(LinearLearner):
         coefficients, intercepts = np.zeros((design.width, Y.shape[1])), np.zeros(Y.shape[1])
         for rows, alike in by_known_rows(table):
             outputs, factorized = targets.outputs(alike), rows
-            if self.feature_map == "linear" and design.width > LARGEST_FACTORIZATION:
+            if (
+                self.feature_map == "linear"
+                and min(design.width, len(rows)) > LARGEST_FACTORIZATION
+            ):
                 # The best penalty is a ratio of noise to signal, so a part of the rows can find it.
-                factorized = rows[some_rows(len(rows), LARGEST_FACTORIZATION, seed)]
+                factorized = rows[some_rows(len(rows), LARGEST_FACTORIZATION // 2, seed)]
             path = Path(design, table, factorized, Y[:, outputs], seed)
             if self.alpha is None:
                 best = best_for_each_target(path.losses(), targets.select(alike.tolist()))
