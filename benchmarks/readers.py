@@ -58,10 +58,15 @@ def _cases(folder: Path, n_rows: int) -> Iterator[Case]:
         path,
         partial(pd.read_csv, sep=";", decimal=","),
     )
+    numbers.to_parquet(path := folder / "numbers.parquet")
+    yield f"Parquet, {n_rows:,} x 44 numbers: pandas", path, pd.read_parquet
     mixed.to_parquet(path := folder / "mixed.parquet")
-    yield f"Parquet, {n_rows:,} x 50: pandas", path, pd.read_parquet
+    yield f"Parquet, {n_rows:,} x 50 mixed: pandas", path, pd.read_parquet
 
     few = n_rows // 20
+    wide = pd.DataFrame(rng.normal(size=(few // 10, 2000)).round(5)).add_prefix("x")
+    wide.to_csv(path := folder / "wide.csv", index=False)
+    yield f"CSV, {len(wide):,} x 2,000 numbers: pandas", path, pd.read_csv
     mixed[:few].to_excel(path := folder / "mixed.xlsx", index=False)
     yield (
         f"Excel, {few:,} x 50: pandas with calamine",

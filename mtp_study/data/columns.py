@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtp_study.arrays import Bools, Floats, Ints
+from mtp_study.arrays import Bools, Ints
 from mtp_study.data.dates import is_date, parse_dates
 from mtp_study.data.labels import as_label, truths
 from mtp_study.data.numerals import CODE, parse_numbers
@@ -21,10 +21,8 @@ KINDS = ("number", "date", "category")
 _WORDS_TO_JUDGE_BY = 200
 _SHARE_THAT_SETS_THE_KIND = 0.8
 _MOST_STRAY_WORDS = 3
-_FEWEST_ROWS_OF_AN_IDENTIFIER = 5
-_FEWEST_ROWS_OF_A_SHUFFLED_COUNTER = 20
+FEWEST_ROWS_OF_AN_IDENTIFIER = 5
 _DISTINCT_SHARE_OF_AN_IDENTIFIER = 0.95
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|key)|id[ _.-].*|column_1|unnamed: 0)|.*[a-z]I[Dd]")
 
 
 def is_categorical(column: Any) -> bool:
@@ -47,6 +45,10 @@ class Converter:
 
     reading: Reading
     decimals: str
+
+    def changes(self, dtype: Any, kind: str | None) -> bool:
+        """Whether `convert` may have work to do on a column of this dtype."""
+        return self.reading.missing is not None or not _is_settled(dtype, kind)
 
     def convert(self, column: pd.Series, kind: str | None = None) -> pd.Series:
         """The column as `kind`, or as what its cells suggest. Text that names rows stays text."""
@@ -144,12 +146,12 @@ class _Words:
         )
 
     def name_rows(self) -> bool:
-        if len(self.distinct) < _FEWEST_ROWS_OF_AN_IDENTIFIER:
+        if len(self.distinct) < FEWEST_ROWS_OF_AN_IDENTIFIER:
             return False
         filled = ~self.blank
         n_cells = self.counts[filled].sum()
         return bool(
-            n_cells >= max(_FEWEST_ROWS_OF_AN_IDENTIFIER, len(self.codes) / 2)
+            n_cells >= max(FEWEST_ROWS_OF_AN_IDENTIFIER, len(self.codes) / 2)
             and filled.sum() >= _DISTINCT_SHARE_OF_AN_IDENTIFIER * n_cells
         )
 
@@ -201,28 +203,3 @@ def as_feature(column: pd.Series) -> pd.Series:
         return pd.Series(label, column.index, name=column.name) if respelled else column
     truth = pd.Series(label.codes == 1, column.index, name=column.name)
     return truth.astype("boolean").mask(label.codes < 0) if label.isna().any() else truth
-
-
-def identifies_rows(column: pd.Series) -> bool:
-    """Whether a converted column only tells rows apart: names, serial numbers or a row counter."""
-    if column.dtype.kind == "O" and not is_categorical(column):
-        return True
-    if len(column) < _FEWEST_ROWS_OF_AN_IDENTIFIER:
-        return False
-    if is_categorical(column):
-        return len(column.dtype.categories) >= len(column) and column.is_unique
-    # The first rows clear nearly every measurement.
-    top = column.values[:_FEWEST_ROWS_OF_A_SHUFFLED_COUNTER]
-    if column.dtype.kind not in "iuf" or pd.isna(top[0]) or top[0] % 1 or len(set(top)) < len(top):
-        return False
-    return _is_serial(str(column.name), column.to_numpy(np.float64, na_value=np.nan))
-
-
-def _is_serial(name: str, values: Floats) -> bool:
-    named = _ID_NAME.fullmatch(name) is not None
-    if not (named or np.ptp(values) == len(values) - 1):
-        return False
-    if (values % 1).any() or not np.diff(np.sort(values)).all():
-        return False
-    in_order = (abs(np.diff(values)) == 1).all()
-    return bool(named or in_order or len(values) >= _FEWEST_ROWS_OF_A_SHUFFLED_COUNTER)

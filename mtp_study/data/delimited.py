@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from mtp_study.arrays import Bools
 from mtp_study.data import layout, limits
 from mtp_study.data.layout import Row
 from mtp_study.data.names import loosely
@@ -61,7 +64,7 @@ def read_delimited(path: Path, reading: Reading, wanted: Wanted) -> RawTable:
     as_text = _text_columns(names, sample, wanted)
     table = _Body(text, start, end, separator, names, as_text, decimals).read()
     kept = [i for i, name in enumerate(names) if name or table[i].null_count < len(table)]
-    frame = _to_frame(table.select(kept))
+    frame = _to_frame(table if len(kept) == len(names) else table.select(kept))
     frame.columns = [names[i] for i in kept]
     return RawTable(frame, decimals, notes=notes + layout.footer_note(footer))
 
@@ -161,42 +164,52 @@ class _Body:
         with suppress(pa.ArrowInvalid):
             if not self._has_odd_quotes():
                 table = self._parse(memoryview(self.text)[self.start : self.end])
-                if not (self._has_blank_rows(table) or self._has_joined_lines(table)):
-                    return table
+                blank = self._blank_rows(table)
+                if blank is not None and not self._has_joined_lines(table):
+                    return table.filter(~blank) if blank.any() else table
         tidy = io.StringIO()
         csv.writer(tidy, delimiter=self.separator, lineterminator="\n").writerows(self._rows())
         if not tidy.tell():
             raise InputError("The file has a header but no rows.")
-        return self._parse(tidy.getvalue().encode())
+        return self._parse(tidy.getvalue().encode(), line_breaks=True)
 
     def _has_odd_quotes(self) -> bool:
-        """Arrow reads to the end after a quote that is never closed, and misses a padded one."""
+        """Arrow misses a padded quote, and accepts one that the last line leaves open."""
         if b'"' not in self.text:
             return False
         padded = re.search(rb'"(?<=[ %b] ")' % self._escaped_separator, self.text)
-        return bool(padded or self.text.count(b'"', self.start, self.end) % 2)
+        last_line = self.text.rfind(b"\n", 0, self.end) + 1
+        return bool(padded or self.text.count(b'"', last_line, self.end) % 2)
 
-    def _has_blank_rows(self, table: pa.Table) -> bool:
-        """Spreadsheets write an empty row as its separators."""
-        if any(column.type != pa.string() and not column.null_count for column in table):
-            return False
-        blank = re.compile(rb'\n[ "%b]+\n' % self._escaped_separator)
-        return blank.search(self.text, max(self.start - 1, 0), self.end) is not None
+    def _blank_rows(self, table: pa.Table) -> Bools | None:
+        """The rows of nothing but separators; None if the table cannot tell them from others."""
+        blank = np.ones(len(table), dtype=bool)
+        for column in sorted(table, key=lambda column: column.type == pa.string()):
+            is_text = column.type == pa.string()
+            empty = pc.equal(pc.ascii_trim_whitespace(column), "") if is_text else column.is_null()
+            blank &= np.asarray(empty)
+            if not blank.any():
+                return blank
+        # A row of NA is empty too by now, but is a row all the same.
+        lines = re.compile(rb'\n[ "%b]+(?=\n)' % self._escaped_separator)
+        n_lines = len(lines.findall(self.text, max(self.start - 1, 0), self.end))
+        return blank if n_lines == blank.sum() else None
 
     def _has_joined_lines(self, table: pa.Table) -> bool:
         """Perhaps a cell holds a line break; perhaps two stray quotes have swallowed rows."""
-        return b'"' in self.text and len(table) <= self.text.count(b"\n", self.start, self.end)
+        texts = [column for column in table if column.type == pa.string()]
+        return b'"' in self.text and any(pc.any(pc.match_substring(c, "\n")).as_py() for c in texts)
 
     @property
     def _escaped_separator(self) -> bytes:
         return re.escape(self.separator.encode())
 
-    def _parse(self, text: bytes | memoryview) -> pa.Table:
+    def _parse(self, text: bytes | memoryview, line_breaks: bool = False) -> pa.Table:
         positions = [str(i) for i in range(len(self.names))]
         return arrow_csv.read_csv(
             pa.py_buffer(text),
             arrow_csv.ReadOptions(column_names=positions, block_size=block_size(len(positions))),
-            arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in self.text),
+            arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=line_breaks),
             arrow_csv.ConvertOptions(
                 column_types={positions[i]: pa.string() for i in self.as_text},
                 null_values=_EMPTY_NUMBERS,

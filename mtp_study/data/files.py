@@ -57,9 +57,8 @@ def load_file(
     if test_path is not None:
         test = _read_test_rows(assembly, _located(test_path), reading)
         folds = np.repeat([-1, 0], [len(raw.frame), len(test)])
-        assembly.columns = {
-            title: _stacked(column, test[title]) for title, column in assembly.columns.items()
-        }
+        columns = assembly.frame.items()
+        assembly.frame = pd.DataFrame({title: _stacked(c, test[title]) for title, c in columns})
     with naming(path):
         return assembly.finish(_stem(path) if name is None else str(name), folds)
 
@@ -68,7 +67,7 @@ def read_table(path: PathName, **options: Any) -> pd.DataFrame:
     """All of a file's columns, each as what its cells suggest."""
     path, reading = _located(path), _reading(options)
     with naming(path):
-        return pd.DataFrame(type_columns(read_raw(path, reading, Wanted()), reading, {}))
+        return type_columns(read_raw(path, reading, Wanted()), reading, {})
 
 
 def read_new_rows(
@@ -93,14 +92,14 @@ def _read_like_training(
     as_text = [name for name, kind in {**optional, **kinds}.items() if kind != "number"]
     with naming(path):
         raw = read_raw(path, reading, Wanted(list(kinds), as_text))
-        return pd.DataFrame(type_like_training(raw, reading, kinds, optional, id_column))
+        return type_like_training(raw, reading, kinds, optional, id_column)
 
 
 def _read_test_rows(assembly: Assembly, path: Path, reading: Reading) -> pd.DataFrame:
-    kinds = {name: kind_of(column.dtype) for name, column in assembly.columns.items()}
+    kinds = {name: kind_of(dtype) for name, dtype in assembly.frame.dtypes.items()}
     optional = {name: kinds.pop(name) for name in assembly.aside}
     test = _read_like_training(path, reading, kinds, optional, assembly.id_column)
-    return test.reindex(columns=list(assembly.columns))
+    return test.reindex(columns=assembly.frame.columns)
 
 
 def _stacked(above: pd.Series, below: pd.Series) -> pd.Series:

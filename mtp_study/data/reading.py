@@ -101,6 +101,8 @@ class RawTable:
 def distinct_names(names: Sequence[str]) -> list[str]:
     """A blank name becomes `column_3`, and the second `a` becomes `a.1`, as in pandas."""
     names = [name or f"column_{position}" for position, name in enumerate(names, start=1)]
+    if len(set(names)) == len(names):
+        return names
     taken, uses, distinct = set(names), Counter[str](), []
     for name in names:
         while uses[name] and f"{name}.{uses[name]}" in taken:

@@ -9,12 +9,13 @@ import pandas as pd
 
 from mtp_study.arrays import Ints
 from mtp_study.data import limits
-from mtp_study.data.columns import KINDS, identifies_rows
+from mtp_study.data.columns import KINDS
 from mtp_study.data.dataset import Dataset, Task
+from mtp_study.data.identifiers import identifies_rows, suspect_columns
 from mtp_study.data.names import Columns
 from mtp_study.data.reading import RawTable, Reading, Wanted, as_names
 from mtp_study.data.tasks import TASKS, type_targets
-from mtp_study.data.typist import to_frame, type_columns
+from mtp_study.data.typist import type_columns
 from mtp_study.errors import InputError, require_choice
 
 _NEVER_TESTED = ("train", "training", "-1")
@@ -48,7 +49,7 @@ class Roles:
 
 
 class Assembly:
-    """One table on its way to a data set. Its typed `columns` may gain rows before `finish`."""
+    """One table on its way to a data set. Its typed `frame` may gain rows before `finish`."""
 
     def __init__(self, raw: RawTable, roles: Roles, reading: Reading) -> None:
         self.task, self.notes = roles.task, list(raw.notes)
@@ -69,7 +70,7 @@ class Assembly:
             for name in columns.select([pattern])
         }
         forced = dict.fromkeys(self.targets if roles.task == "regression" else (), "number")
-        self.columns = type_columns(
+        self.frame = type_columns(
             raw, reading, self.kinds | forced, self.targets, self.aside, self.id_column
         )
         self._set_aside_useless_columns()
@@ -77,16 +78,16 @@ class Assembly:
     @property
     def features(self) -> list[str]:
         others = {*self.targets, *self.aside}
-        return [name for name in self.columns if name not in others]
+        return [name for name in self.frame.columns.tolist() if name not in others]
 
     def finish(self, name: str, folds: Ints | None = None) -> Dataset:
         if not (features := self.features):
             raise InputError(" ".join(["No column is left to predict from.", *self.notes]))
-        X, validation_rows = to_frame(self.columns, features), None
+        X, validation_rows = self.frame[features], None
         numeric = frozenset(name for name, kind in self.kinds.items() if kind == "number")
-        Y, task, notes = type_targets(to_frame(self.columns, self.targets), self.task, numeric)
+        Y, task, notes = type_targets(self.frame[self.targets], self.task, numeric)
         if self.fold_column is not None:
-            folds, validation_rows = _given_folds(self.columns[self.fold_column])
+            folds, validation_rows = _given_folds(self.frame[self.fold_column])
         return Dataset(
             name,
             X,
@@ -94,21 +95,19 @@ class Assembly:
             task,
             folds,
             validation_rows,
-            aside=to_frame(self.columns, self.aside),
+            aside=self.frame[self.aside],
             id_column=self.id_column,
             notes=(*self.notes, *_describe_features(X), *notes),
         )
 
     def _set_aside_useless_columns(self) -> None:
-        for name in self.features:
-            if name in self.kinds or isinstance(
-                (column := self.columns[name]).dtype, pd.SparseDtype
-            ):
-                continue
+        free = set(self.features) - set(self.kinds)
+        for name in filter(free.__contains__, suspect_columns(self.frame)):
+            column = self.frame[name]
             if identifies_rows(column):
                 reason = "it only identifies rows"
                 self.id_column = self.id_column or name
-            elif pd.isna(column.array[0]) and column.isna().all():
+            elif column.isna().all():
                 reason = "it is empty"
             else:
                 continue

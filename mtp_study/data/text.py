@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from codecs import BOM_UTF8
@@ -36,17 +37,19 @@ def read_utf8(path: Path, encoding: str | None = None) -> bytes:
     """The unpacked text as UTF-8, which is what Arrow parses, with every line end as `\\n`."""
     data = _read_bytes(path)
     try:
-        if encoding is not None or not data.isascii():  # ASCII is UTF-8 already.
-            data = data.decode(encoding or "utf-8-sig").encode()
+        if encoding is not None:
+            data = data.decode(encoding).encode()
+        elif not data.isascii():
+            data.decode()  # Only a check: the bytes are in the form that is wanted.
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"This is not {encoding or 'UTF-8'} text ({error}). Name its encoding: encoding=cp1252 "
             "for most files from Windows, or encoding=utf-16 for Excel's Unicode text."
         ) from error
     data = data.removeprefix(BOM_UTF8)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-    return data.replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        return re.sub(rb"\r\n?", b"\n", data)
+    return data.replace(b"\r", b"")
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -11,11 +11,6 @@ from mtp_study.data.names import Columns
 from mtp_study.data.reading import RawTable, Reading
 from mtp_study.errors import InputError
 
-_MOST_LOOSE_COLUMNS = 90
-
-Typed = dict[str, pd.Series]
-"""Columns kept apart until their roles are known, since every change to a frame copies it."""
-
 
 def type_columns(
     raw: RawTable,
@@ -24,28 +19,30 @@ def type_columns(
     targets: Collection[str] = (),
     aside: Collection[str] = (),
     id_column: str | None = None,
-) -> Typed:
+) -> pd.DataFrame:
     """Every column as the kind given for it, or else as the one that its cells suggest.
 
     Targets keep their spellings and the id its text. No fault in a column `aside` matters.
     """
     converter, targets, aside = Converter(reading, raw.decimals), set(targets), set(aside)
-    typed = {}
-    for name, column in raw.frame.items():
+    frame, changed = raw.frame, {}
+    for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
         if name == id_column:
-            typed[name] = column.str.strip() if column.dtype == "str" else column
-            continue
-        try:
-            typed[name] = converted = converter.convert(column, kinds.get(name))
-            _refuse_infinite(converted)
-        except InputError:
-            if name not in aside:
+            changed[name] = frame[name].str.strip() if dtype == "str" else frame[name]
+        elif converter.changes(dtype, kinds.get(name)):
+            try:
+                column = converter.convert(frame[name], kinds.get(name))
+            except InputError:
+                if name in aside:
+                    continue
                 raise
-            typed[name] = column
-        else:
-            if not (name in kinds or name in targets or is_categorical(column)):
-                typed[name] = as_feature(converted)
-    return typed
+            as_written = name in kinds or name in targets or is_categorical(frame[name])
+            changed[name] = column if as_written else as_feature(column)
+    if changed:  # All at once, since setting a column costs more the more there are.
+        parts = [frame.drop(columns=list(changed)), pd.DataFrame(changed, copy=False)]
+        frame = pd.concat(parts, axis=1)[frame.columns]
+    _refuse_infinite(frame.drop(columns=aside))
+    return frame
 
 
 def type_like_training(
@@ -54,7 +51,7 @@ def type_like_training(
     kinds: Mapping[str, str],
     optional: Mapping[str, str | None],
     id_column: str | None,
-) -> Typed:
+) -> pd.DataFrame:
     """The `optional` columns that the file has, then those of `kinds`, under these names."""
     columns = Columns(raw.frame.columns.tolist())
     present = [name for name in optional if name not in kinds and columns.get(name)]
@@ -74,18 +71,10 @@ def type_like_training(
     )
 
 
-def to_frame(typed: Typed, names: Collection[str]) -> pd.DataFrame:
-    """Copying gathers the columns into one block, without which a wide frame is slow to use."""
-    dense = sum(isinstance(typed[name].dtype, np.dtype) for name in names)
-    return pd.DataFrame(
-        {name: typed[name].array for name in names}, copy=dense > _MOST_LOOSE_COLUMNS
-    )
-
-
-def _refuse_infinite(column: pd.Series) -> None:
-    if column.dtype.kind == "f":
-        stored = (
-            column.array.sp_values if isinstance(column.dtype, pd.SparseDtype) else column.values
-        )
-        if np.isinf(stored).any():
-            refuse_infinite(column.to_numpy(np.float64, na_value=np.nan)[:, None], (column.name,))
+def _refuse_infinite(frame: pd.DataFrame) -> None:
+    dtypes = frame.dtypes.tolist()
+    thin = np.array([isinstance(dtype, pd.SparseDtype) for dtype in dtypes], dtype=bool)
+    dense = frame.iloc[:, ~thin & np.array([dtype.kind == "f" for dtype in dtypes], dtype=bool)]
+    refuse_infinite(dense.to_numpy(np.float64), tuple(dense.columns.tolist()))
+    if thin.any():
+        refuse_infinite(frame.iloc[:, thin].sparse.to_coo(), tuple(frame.columns[thin].tolist()))

@@ -150,6 +150,7 @@ def test_no_header_is_noticed(write):
 
 def test_a_first_row_of_missing_values_is_data(write):
     assert len(read_table(write("id,a,b\nk,NA,NA\nl,1,2\n"))) == 2
+    assert len(read_table(write("a,b\nNA,NA\n,\n1,2\n"))) == 2
 
 
 def test_one_column_with_decimal_commas(write):
