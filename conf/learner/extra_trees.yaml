@@ -6,6 +6,7 @@ max_depth: null
 max_features: 0.3
 redraw: true
 thresholds: random
+missing: learn
 bootstrap: false
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

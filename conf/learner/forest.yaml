@@ -6,6 +6,7 @@ max_depth: null
 max_features: sqrt
 redraw: true
 thresholds: midpoint
+missing: learn
 bootstrap: true
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

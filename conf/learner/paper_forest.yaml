@@ -7,6 +7,7 @@ max_depth: null
 max_features: log2
 redraw: false
 thresholds: value
+missing: blend
 bootstrap: true
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

@@ -4,6 +4,7 @@ criterion: gini
 min_samples_leaf: 2
 max_depth: null
 thresholds: value
+missing: paper
 pruning: m5
 shrinkage: 0.0
 space:

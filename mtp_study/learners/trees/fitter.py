@@ -10,14 +10,24 @@ from numpy.typing import NDArray
 
 from mtp_study.data.table import Features, Table
 from mtp_study.learners.base import Batch, Fitter
-from mtp_study.learners.trees.inputs import as_columns, as_outputs, as_rows, row_weights
+from mtp_study.learners.trees.inputs import as_columns, as_lookup, as_outputs, as_rows, row_weights
 from mtp_study.learners.trees.kernels.batch import Harvest, Order, grow_batch
-from mtp_study.learners.trees.kernels.layout import Columns, Places, Rows, Settings, Tree
+from mtp_study.learners.trees.kernels.layout import (
+    LEARN,
+    MISSING,
+    Columns,
+    Lookup,
+    Rows,
+    Settings,
+    Tree,
+)
 from mtp_study.learners.trees.model import TreeModel
 from mtp_study.learners.trees.workspace import allocate, trimmed
 from mtp_study.partition import Group
 
-_NO_ROWS = Rows(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64), 0, 0)
+_NONE = np.empty(0, np.int64)
+_NO_ROWS = Rows(np.empty(0), _NONE, _NONE, 0, 0)
+_NO_LOOKUP = Lookup(np.empty((0, 0), np.int32), _NONE, _NONE, _NONE)
 
 
 class TreeFitter(Fitter):
@@ -31,7 +41,7 @@ class TreeFitter(Fitter):
         self._seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
         weights = row_weights(table.weights, len(table))
         self._outputs, self._impurities = as_outputs(table.targets, weights, entropy)
-        self._sorted: tuple[Columns, Places] | None = None
+        self._sorted: tuple[Columns, Lookup] | None = None
         self._sorting = Lock()
         self._room = 1
 
@@ -66,11 +76,16 @@ class TreeFitter(Fitter):
             outputs = harvest.outputs / np.repeat(harvest.votes, np.diff(order.starts), axis=1)
         return Batch(outputs, harvest.sizes)
 
-    def _sort(self, n_jobs: int) -> tuple[Columns, Places]:
+    def _sort(self, n_jobs: int) -> tuple[Columns, Lookup]:
         """Sort at first use, when it is known how many cores may help."""
         with self._sorting:
             if self._sorted is None:
-                self._sorted = as_columns(self._features, not self._settings.keep_lists, n_jobs)
+                columns, n_rows = as_columns(self._features, n_jobs), len(self._features)
+                lookup = _NO_LOOKUP if self._settings.keep_lists else as_lookup(columns, n_rows)
+                if (columns.entries[columns.starts[1:] - 1] >> 32 != MISSING).all():
+                    # With nothing missing the policies agree, and this one has the most shortcuts.
+                    self._settings = self._settings._replace(missing=LEARN)
+                self._sorted = columns, lookup
             return self._sorted
 
     def _order(self, groups: Sequence[Group], seeds: NDArray[np.uint64], out_of_bag: bool) -> Order:
@@ -89,7 +104,7 @@ class TreeFitter(Fitter):
         return Order(self._targets.outputs(members), emphasis, starts, seeds, out_of_bag)
 
     def _run(self, order: Order, queries: Rows) -> tuple[Harvest, Tree]:
-        columns, places = self._sort(1)
+        columns, lookup = self._sort(1)
         n_groups, widest = len(order.starts) - 1, int(np.diff(order.starts).max())
         while True:
             room = self._room
@@ -99,7 +114,7 @@ class TreeFitter(Fitter):
                 np.zeros(n_groups, np.int64),
             )
             space = allocate(self._settings, columns, len(self._features), widest, room)
-            given = (self._settings, columns, places, self._outputs, order, queries)
+            given = (self._settings, columns, lookup, self._outputs, order, queries)
             if grow_batch(*given, *space, harvest):
                 return harvest, space[-1]
             self._room = 2 * room

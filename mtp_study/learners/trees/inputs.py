@@ -14,13 +14,14 @@ from mtp_study.learners.trees.kernels.layout import (
     LABEL_ENTROPY,
     VARIANCE,
     Columns,
+    Lookup,
     Outputs,
-    Places,
     Rows,
 )
-from mtp_study.learners.trees.kernels.listing import SHORT_LIST, list_columns
+from mtp_study.learners.trees.kernels.listing import USUAL_SHARE, list_columns, tabulate_levels
 
 _CELLS_IN_A_BLOCK = 1 << 19
+_ROWS_FOR_AN_ENTRY_OF_A_SHORT_LIST = 32
 _LARGEST_MEAN_COUNT = 10
 _NO_INDEX = np.empty(0, np.int64)
 
@@ -33,7 +34,7 @@ def as_rows(features: Features) -> Rows:
     return Rows(_plain(values.data, np.float64), indices, starts, *map(int, values.shape))
 
 
-def as_columns(features: Features, with_places: bool, n_jobs: int) -> tuple[Columns, Places]:
+def as_columns(features: Features, n_jobs: int) -> Columns:
     """Sort each feature, in blocks so that the working memory stays small."""
     values = _without_unseen(features)
     n_rows, n_features = values.shape
@@ -41,27 +42,40 @@ def as_columns(features: Features, with_places: bool, n_jobs: int) -> tuple[Colu
     width = max(_CELLS_IN_A_BLOCK // max(n_rows, 1), 1) if dense else n_features
 
     def listed(first: int) -> tuple[Any, ...]:
-        return _list_block(values[:, first : first + width] if dense else values, with_places)
+        return _list_block(values[:, first : first + width] if dense else values)
 
     with ThreadPoolExecutor(n_jobs) as threads:
         blocks = list((threads.map if n_jobs > 1 else map)(listed, range(0, n_features, width)))
-    entries, levels, places, summary = map(np.concatenate, zip(*blocks, strict=True))
+    entries, levels, summary = map(np.concatenate, zip(*blocks, strict=True))
     varied = np.flatnonzero(summary[:, 0])
-    starts = np.zeros((3, len(varied) + 1), np.int64)
-    starts[:, 1:] = summary[varied, :3].cumsum(axis=0).T
+    starts = np.zeros((2, len(varied) + 1), np.int64)
+    starts[:, 1:] = summary[varied, :2].cumsum(axis=0).T
     # Two categories are split as the numbers 0 and 1.
     nominal = features.n_categories[varied] > 2
-    usual = summary[varied, 3]
-    columns = Columns(entries, starts[0], levels, starts[1], usual, varied, nominal, n_features)
-    return columns, Places(places, starts[2])
+    usual = summary[varied, 2]
+    return Columns(entries, starts[0], levels, starts[1], usual, varied, nominal, n_features)
 
 
-def _list_block(block: Any, with_places: bool) -> tuple[Any, ...]:
+def as_lookup(columns: Columns, n_rows: int) -> Lookup:
+    """Levels by row: a table for the long lists, and the short ones sorted by row."""
+    lengths = np.diff(columns.starts)
+    long = lengths * _ROWS_FOR_AN_ENTRY_OF_A_SHORT_LIST >= n_rows
+    levels = np.empty((long.sum(), n_rows), np.int32)
+    tabulate_levels(columns, np.flatnonzero(long), levels)
+    short = columns.entries[np.repeat(~long, lengths)]
+    lengths[long] = 0
+    by_row = short[np.lexsort((short.astype(np.uint32), np.repeat(np.arange(len(long)), lengths)))]
+    # A row's levels lie together, so that a small node finds all it needs in the CPU's cache.
+    slots, starts = np.where(long, long.cumsum() - 1, -1), np.append(0, lengths.cumsum())
+    return Lookup(levels.T.copy(), slots, by_row, starts)
+
+
+def _list_block(block: Any) -> tuple[Any, ...]:
     n_rows, width = block.shape
     if isinstance(block, np.ndarray):
         cells = _plain(block.T, np.float64)
         rows, starts, order = _NO_INDEX, np.arange(width + 1) * n_rows, cells.argsort(axis=1)
-        most_entries = most_places = cells.size
+        most_entries = cells.size
     else:
         block = sparse.csc_array(block)
         cells, rows = _plain(block.data, np.float64), _plain(block.indices, np.int64)
@@ -69,16 +83,12 @@ def _list_block(block: Any, with_places: bool) -> tuple[Any, ...]:
         counts = np.diff(starts)
         order = np.lexsort((cells, np.repeat(np.arange(width), counts)))
         order -= np.repeat(starts[:-1], counts)
-        most_entries = np.where(3 * counts > n_rows, n_rows, counts).sum()
-        most_places = np.where(SHORT_LIST * counts >= n_rows, n_rows, counts).sum()
+        most_entries = np.where(counts >= (1 - USUAL_SHARE) * n_rows - 1, n_rows, counts).sum()
     entries, values = np.empty(most_entries, np.int64), np.empty(cells.size + width)
-    places = np.empty(most_places if with_places else 0, np.int32)
-    summary = np.zeros((width, 4), np.int64)
-    list_columns(
-        cells.ravel(), rows, starts, order.ravel(), int(n_rows), entries, values, places, summary
-    )
-    n_entries, n_values, n_places = summary[:, :3].sum(axis=0)
-    return entries[:n_entries], values[:n_values].copy(), places[:n_places], summary
+    summary = np.zeros((width, 3), np.int64)
+    list_columns(cells.ravel(), rows, starts, order.ravel(), int(n_rows), entries, values, summary)
+    n_entries, n_values = summary[:, :2].sum(axis=0)
+    return entries[:n_entries], values[:n_values].copy(), summary
 
 
 def _without_unseen(features: Features) -> Any:
@@ -133,7 +143,9 @@ def as_outputs(targets: Targets, weights: Floats, entropy: bool) -> tuple[Output
         kinds[n_classes == 2], kinds[n_classes > 2] = LABEL_ENTROPY, CLASS_ENTROPY
         impurities = entr(means) + (n_classes == 2) * entr(1 - means)
     by_target = np.add.reduceat(impurities, targets.offsets[:-1])
-    return Outputs(values, offsets, scales, kinds, weights), np.where(by_target > 0, by_target, 1)
+    owners = np.repeat(np.arange(len(targets)), targets.widths)
+    outputs = Outputs(values, offsets, scales, kinds, n_classes > 0, owners, weights)
+    return outputs, np.where(by_target > 0, by_target, 1)
 
 
 def _mean_and_spread(cells: Floats, weights: Floats) -> tuple[float, float]:

@@ -12,8 +12,9 @@ from mtp_study.errors import InputError, require_choice, require_count
 from mtp_study.learners.base import Learner, resolve_seed
 from mtp_study.learners.estimator import Classifier, Regressor
 from mtp_study.learners.trees.fitter import TreeFitter
-from mtp_study.learners.trees.kernels.layout import Settings
+from mtp_study.learners.trees.kernels.layout import BLEND, LEARN, PAPER, Settings
 
+_MISSING = {"learn": LEARN, "blend": BLEND, "paper": PAPER}
 _WEIGHT_ROUNDING = 1e-9
 _FEATURES_A_SORT_COSTS = 5
 
@@ -26,6 +27,7 @@ class _Trees(Learner):
     min_samples_leaf: int
     max_depth: int | None
     thresholds: str
+    missing: str
 
     def rules(self: Any) -> str:
         """The fitted tests and leaves as readable text."""
@@ -42,6 +44,7 @@ class _Trees(Learner):
     def _settings(self, table: Table) -> Settings:
         """The settings of one unpruned tree on all rows and features."""
         require_choice("criterion", self.criterion, ["gini", "entropy"])
+        require_choice("missing", self.missing, _MISSING)
         require_count("min_samples_leaf", self.min_samples_leaf, 1)
         if self.max_depth is not None:
             require_count("max_depth", self.max_depth, 1)
@@ -52,6 +55,7 @@ class _Trees(Learner):
             redraw=False,
             random_cuts=self.thresholds == "random",
             midpoints=self.thresholds == "midpoint",
+            missing=_MISSING[self.missing],
             bootstrap=False,
             prune=False,
             shrinkage=0.0,
@@ -72,6 +76,9 @@ class ClusteringTree(_Trees):
         The most tests on a path.
     thresholds : "midpoint" or "value"
         Cut halfway between two training values, or at the lower one as the paper does.
+    missing : "learn", "blend" or "paper"
+        Rows that lack a tested value go to the side that suits them best, or to both sides.
+        "paper" is "blend" with a quirk of the paper's runs on single targets (docs/trees.md).
     pruning : None or "m5"
         The paper's pruning.
     shrinkage : float
@@ -82,16 +89,18 @@ class ClusteringTree(_Trees):
         self,
         *,
         criterion: str = "gini",
-        min_samples_leaf: int = 2,
+        min_samples_leaf: int = 1,
         max_depth: int | None = None,
         thresholds: str = "midpoint",
+        missing: str = "learn",
         pruning: str | None = None,
-        shrinkage: float = 10.0,
+        shrinkage: float = 40.0,
     ) -> None:
         self.criterion = criterion
         self.min_samples_leaf = min_samples_leaf
         self.max_depth = max_depth
         self.thresholds = thresholds
+        self.missing = missing
         self.pruning = pruning
         self.shrinkage = shrinkage
 
@@ -113,7 +122,7 @@ class ClusteringForest(_Trees):
     ----------
     n_estimators : int
         The number of trees.
-    criterion, min_samples_leaf, max_depth
+    criterion, min_samples_leaf, max_depth, missing
         As in `ClusteringTree`.
     max_features : int, float, "sqrt", "log2" or None
         How many features a node draws: a count, a share, the square root, the paper's
@@ -139,6 +148,7 @@ class ClusteringForest(_Trees):
         max_features: float | str | None = "sqrt",
         redraw: bool = True,
         thresholds: str = "midpoint",
+        missing: str = "learn",
         bootstrap: bool = True,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -150,6 +160,7 @@ class ClusteringForest(_Trees):
         self.max_features = max_features
         self.redraw = redraw
         self.thresholds = thresholds
+        self.missing = missing
         self.bootstrap = bootstrap
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -202,6 +213,7 @@ class ExtraTrees(ClusteringForest):
         max_features: float | str | None = 0.3,
         redraw: bool = True,
         thresholds: str = "random",
+        missing: str = "learn",
         bootstrap: bool = False,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -214,6 +226,7 @@ class ExtraTrees(ClusteringForest):
             max_features=max_features,
             redraw=redraw,
             thresholds=thresholds,
+            missing=missing,
             bootstrap=bootstrap,
             random_state=random_state,
             n_jobs=n_jobs,

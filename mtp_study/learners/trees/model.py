@@ -15,7 +15,7 @@ from mtp_study.learners.base import Model
 from mtp_study.learners.trees.inputs import as_rows
 from mtp_study.learners.trees.kernels.layout import LEAF, Tree
 from mtp_study.learners.trees.kernels.predicting import add_predictions
-from mtp_study.learners.trees.rules import tree_rules
+from mtp_study.learners.trees.rules import tested_features, tree_rules
 
 _DESCENTS_WORTH_A_THREAD = 20_000
 
@@ -63,10 +63,7 @@ class TreeModel(Model):
         gains = np.zeros(self.n_features)
         for tree in self.trees:
             tests = tree.nodes[tree.nodes["feature"] != LEAF]
-            features = np.where(
-                tests["feature"] < LEAF, LEAF - 1 - tests["feature"], tests["feature"]
-            )
-            gains += np.bincount(features, tests["gain"], self.n_features)
+            gains += np.bincount(tested_features(tests), tests["gain"], self.n_features)
         return gains / (gains.sum() or 1)
 
     def rules(self, features: FeatureEncoder, targets: TargetEncoder) -> str:

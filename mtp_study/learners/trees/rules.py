@@ -10,6 +10,10 @@ from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
 from mtp_study.learners.trees.kernels.layout import LEAF, Tree
 
 
+def tested_features(nodes: Any) -> Any:
+    return np.where(nodes["feature"] < LEAF, LEAF - 1 - nodes["feature"], nodes["feature"])[()]
+
+
 def tree_rules(tree: Tree, n_outputs: int, features: FeatureEncoder, targets: TargetEncoder) -> str:
     leaves, lines = _leaf_texts(tree, n_outputs, targets), []
     # A stack and not recursion: trees on sparse data are thousands of levels deep.
@@ -20,7 +24,9 @@ def tree_rules(tree: Tree, n_outputs: int, features: FeatureEncoder, targets: Ta
         if heading:
             lines.append(indent[2:] + heading)
         if node["feature"] == LEAF:
-            lines.append(f"{indent}{leaves[node['child']]}  [n = {round(node['weight'], 1):g}]")
+            lines.append(
+                f"{indent}{leaves[node['child']]}  [n = {round(float(node['weight']), 1):g}]"
+            )
         else:
             waiting.append((node["child"] + 1, depth + 1, "else:"))
             waiting.append((node["child"], depth + 1, f"if {_condition(tree, node, features)}:"))
@@ -28,8 +34,16 @@ def tree_rules(tree: Tree, n_outputs: int, features: FeatureEncoder, targets: Ta
 
 
 def _condition(tree: Tree, node: Any, features: FeatureEncoder) -> str:
-    is_set, threshold = node["feature"] < LEAF, node["threshold"]
-    feature = LEAF - 1 - node["feature"] if is_set else node["feature"]
+    """Rows that lack the value follow the "else", or both branches, unless it says otherwise."""
+    name = features.names[tested_features(node)]
+    is_empty_set = node["feature"] < LEAF and not tree.subsets[int(node["threshold"])]
+    if is_empty_set or node["threshold"] == -np.inf:
+        return f"{name} is {'missing' if is_empty_set else 'known'}"
+    return _comparison(tree, node, features) + " or missing" * int(node["share"] == 1)
+
+
+def _comparison(tree: Tree, node: Any, features: FeatureEncoder) -> str:
+    is_set, threshold, feature = node["feature"] < LEAF, node["threshold"], tested_features(node)
     name, categories = features.names[feature], features.categories[feature]
     if features.kinds[feature] == "date":
         moment = pd.Timestamp(round(threshold * 86_400), unit="s")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mtp_study.learners.trees.kernels.growing import FRAME_FIELDS
-from mtp_study.learners.trees.kernels.lanes import FEW_KEYS
+from mtp_study.learners.trees.kernels.lanes import KEY_LANES
 from mtp_study.learners.trees.kernels.layout import (
     LEAF,
     NODE,
@@ -21,7 +21,7 @@ def allocate(
     settings: Settings, columns: Columns, n_rows: int, n_outputs: int, room: int
 ) -> tuple[Stacks, Scratch, Tree]:
     """Space that is nearly always enough, times `room`."""
-    n_levels = int(np.diff(columns.value_starts)[columns.nominal].max(initial=0))
+    n_levels = int(np.diff(columns.value_starts)[columns.nominal].max(initial=0)) + 1
     n_entries = 3 * room * len(columns.entries) if settings.keep_lists else n_rows
     n_segments = (len(columns.features) + 1) * (n_rows.bit_length() + 2) * room
     n_leaves = (n_rows + 1) * room
@@ -35,8 +35,11 @@ def allocate(
     scratch = Scratch(
         weights=np.empty(n_rows),
         sides=np.empty(n_rows, np.uint8),
-        keys=np.empty(n_rows + FEW_KEYS, np.int32),
-        bits=np.zeros(n_rows // 32 + 2, np.uint64),
+        keys=np.empty(n_rows + KEY_LANES, np.int32),
+        ranks=np.empty(n_rows + KEY_LANES, np.int32),
+        tallies=np.zeros(n_rows + 1, np.int32),
+        unsorted=np.empty(n_rows + 1, np.int64),
+        bits=np.zeros(n_rows // 32 + 2, np.int64),
         levels=np.empty(n_levels, np.int64),
         inside=np.empty(n_levels, np.uint8),
         random=np.empty(1, np.uint64),

@@ -9,27 +9,30 @@ from numpy.typing import NDArray
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import kernel, step
 from mtp_study.learners.trees.kernels.chance import uniform
-from mtp_study.learners.trees.kernels.finishing import pack, settle
+from mtp_study.learners.trees.kernels.finishing import estimate, pack, sum_upwards, weigh_noise
 from mtp_study.learners.trees.kernels.growing import NO_ROOM, grow
 from mtp_study.learners.trees.kernels.layout import (
     FIRST,
+    MOST_LANES,
     SQUARES,
     VARIANCE,
     WEIGHT,
     Columns,
     Goal,
+    Lookup,
     Outputs,
-    Places,
     Rows,
     Scratch,
     Settings,
+    Sketch,
     Stacks,
     Sums,
     Tree,
 )
 from mtp_study.learners.trees.kernels.predicting import FLOCK, descend
+from mtp_study.learners.trees.kernels.widths import n_parts
 
-MOST_LANES = 16
+_SPARSE_SHARE = 1 / 16
 
 
 class Order(NamedTuple):
@@ -54,7 +57,7 @@ class Harvest(NamedTuple):
 def grow_batch(
     settings: Settings,
     columns: Columns,
-    index: Places,
+    lookup: Lookup,
     outputs: Outputs,
     order: Order,
     queries: Rows,
@@ -72,40 +75,55 @@ def grow_batch(
         first, last = order.starts[group], order.starts[group + 1]
         own, count = order.outputs[first:last], last - first
         masked = _weigh_rows(outputs, own, usable)
-        padded = (count + 3) & -4 if count <= 8 or count > MOST_LANES else MOST_LANES
+        padded = (count + 3) & -4 if count <= 8 else MOST_LANES * n_parts(count)
         width = FIRST + padded * (1 + masked)
-        offsets, scales, kinds = np.empty(count), np.empty(count), np.empty(count, np.int64)
-        plain = not masked
+        kinds, owners, plain = np.empty(count, np.int64), np.empty(count, np.int64), not masked
         for output in range(count):
-            offsets[output], scales[output] = (
-                outputs.offsets[own[output]],
-                outputs.scales[own[output]],
-            )
-            kinds[output] = outputs.kinds[own[output]]
+            kinds[output], owners[output] = outputs.kinds[own[output]], outputs.owners[own[output]]
             plain &= kinds[output] == VARIANCE
         lanes = 0 if not plain or count > MOST_LANES else 1 if count == 1 else padded
         goal = Goal(
             np.empty((n_rows, width)), np.empty(width), np.empty(width), kinds, count,
             (FIRST + padded) * masked, plain, lanes,
         )  # fmt: skip
-        _fill_goal(goal, outputs, own, order.emphasis[first:last])
+        n_cells = _fill_goal(goal, outputs, own, order.emphasis[first:last])
+        sparse = plain and not lanes and n_cells < _SPARSE_SHARE * n_rows * count
+        sketch = Sketch(
+            np.empty(n_rows * padded, np.float32),
+            np.empty(n_rows + 8, np.float32),
+            np.empty(n_rows + 8, np.float32),
+            scratch.unsorted,
+            np.empty((n_rows + 1) * sparse, np.int64),
+            np.empty(n_cells * sparse + 1, np.int64),
+            np.empty(n_cells * sparse + 1),
+            np.empty(n_rows),
+            np.empty(padded),
+        )
+        if sparse:
+            _compress(goal, sketch)
         sums = Sums(
             np.empty((room, width)),
             np.empty((len(scratch.levels), width)),
             np.empty((3, width)),
             np.empty(n_rows * lanes),
         )
-        settled = masked or settings.prune or settings.shrinkage > 0
+        path = np.empty((room // 2 + 1, count))
+        estimated = masked or settings.prune or settings.shrinkage > 0
 
         for seed in order.seeds:
             scratch.random[0] = seed
             n_drawn = _draw_rows(settings.bootstrap, usable, draws, stacks, scratch)
-            n_nodes = grow(settings, columns, index, goal, stacks, scratch, sums, tree, n_drawn)
+            n_nodes = grow(
+                settings, columns, lookup, goal, stacks, scratch, sums, sketch, tree, n_drawn
+            )
             if n_nodes == NO_ROOM:
                 return False
-            if settled:
-                settle(settings, goal, sums.nodes, tree, n_nodes, notes)
-            n_nodes = pack(tree, n_nodes, sums.nodes, settled, offsets, scales, places)
+            if estimated:
+                sum_upwards(goal, sums.nodes, tree, n_nodes, settings.prune, notes)
+                if settings.shrinkage:
+                    weigh_noise(goal, sums.nodes, tree, usable, owners, sums.spare, places)
+                estimate(goal, sums.nodes, tree, settings.shrinkage, sums.spare, places, path)
+            n_nodes = pack(tree, n_nodes, sums.nodes, estimated, outputs, own, places)
             harvest.sizes[group] += n_nodes >> 1
             n_chosen = 0
             for row in range(queries.n_rows):
@@ -133,7 +151,9 @@ def _weigh_rows(outputs: Outputs, own: Ints, usable: Floats) -> bool:
 
 
 @step
-def _fill_goal(goal: Goal, outputs: Outputs, own: Ints, emphasis: Floats) -> None:
+def _fill_goal(goal: Goal, outputs: Outputs, own: Ints, emphasis: Floats) -> int:
+    """Gives the number of cells that are not zero."""
+    n_cells = 0
     for column in range(len(goal.emphasis)):
         goal.emphasis[column] = goal.root_emphasis[column] = 0
     for output in range(len(own)):
@@ -147,10 +167,26 @@ def _fill_goal(goal: Goal, outputs: Outputs, own: Ints, emphasis: Floats) -> Non
             value = outputs.values[own[output], row]
             if not math.isnan(value):
                 cells[FIRST + output] = value
+                n_cells += value != 0
                 squares += emphasis[output] * value * value
                 if goal.known:
                     cells[goal.known + output] = 1
         cells[WEIGHT], cells[SQUARES] = 1, squares
+    return n_cells
+
+
+@step
+def _compress(goal: Goal, sketch: Sketch) -> None:
+    top = sketch.starts[0] = 0
+    for row in range(len(goal.rows)):
+        for output in range(goal.n_outputs):
+            value = goal.rows[row, FIRST + output]
+            if value:
+                sketch.columns[top], sketch.values[top] = output, value * goal.root_emphasis[output]
+                top += 1
+        sketch.starts[row + 1] = top
+    for output in range(len(sketch.running)):
+        sketch.running[output] = 0
 
 
 @step

@@ -13,6 +13,8 @@ from mtp_study.learners.trees.kernels.impurity import (
     gain_of,
 )
 from mtp_study.learners.trees.kernels.layout import (
+    APART,
+    LOW,
     MISSING,
     NO_LEVEL,
     Goal,
@@ -28,27 +30,38 @@ _GREEDY_STEPS = 32
 _ROUNDING = 1 + 1e-12
 
 
-@inlined
-def sum_known(goal: Goal, sums: Sums, node: int, weights: Floats, entries: Ints) -> None:
-    """Fill the spare row `KNOWN`, which the other functions here rely on."""
+@step
+def start_sums(
+    goal: Goal, sums: Sums, node: int, weights: Floats, entries: Ints, missing: int
+) -> None:
+    """Fill the spare rows `KNOWN` and `YES`, which the other functions here go on from."""
     combine(sums.spare, KNOWN, sums.nodes, node, sums.nodes, node, 0.0)
-    for entry in entries:
-        if level_of(entry) == MISSING:
-            add(sums.spare, KNOWN, goal.rows, row_of(entry), -weights[row_of(entry)])
+    clear(sums.spare, YES)
+    if missing != LOW:
+        into, sign = (KNOWN, -1.0) if missing == APART else (YES, 1.0)
+        for entry in entries:
+            if level_of(entry) == MISSING:
+                add(sums.spare, into, goal.rows, row_of(entry), sign * weights[row_of(entry)])
 
 
 @step
 def best_threshold(
-    goal: Goal, spare: Floats, weights: Floats, entries: Ints, usual: int, least: float, best: float
+    goal: Goal,
+    spare: Floats,
+    weights: Floats,
+    entries: Ints,
+    usual: int,
+    missing: int,
+    least: float,
+    best: float,
 ) -> Cut:
     """What `sweep` does, for any number and kind of outputs."""
     cut, bar, previous, position = (0.0, 0, 0), bar_after(best), -1, 0
-    clear(spare, YES)
     while True:
         level = level_of(entries[at(position)]) if position < len(entries) else MISSING
         if previous < usual < level and usual != NO_LEVEL:
             level = usual
-        if level == MISSING:
+        if level == MISSING and (missing != LOW or position == len(entries)):
             return cut
         if level != previous:
             gain = gain_of(goal, spare, YES, least)
@@ -62,7 +75,7 @@ def best_threshold(
         elif position < len(entries):
             combine(spare, YES, spare, KNOWN, spare, KNOWN, 0.0)
             for entry in entries[position:]:
-                if level_of(entry) != MISSING:
+                if missing == LOW or level_of(entry) != MISSING:
                     add(spare, YES, goal.rows, row_of(entry), -weights[row_of(entry)])
 
 
@@ -73,6 +86,7 @@ def random_threshold(
     scratch: Scratch,
     entries: Ints,
     usual: int,
+    missing: int,
     values: Floats,
     least: float,
 ) -> tuple[float, int, float]:
@@ -92,12 +106,13 @@ def random_threshold(
         middle = (top + bottom) >> 1
         top, bottom = (middle, bottom) if values[middle] > threshold else (top, middle)
     # Either side gives the gain, so sum the one without the unlisted rows.
-    low, high = (0, top) if usual > top else (bottom, NO_LEVEL)
+    low, high = (0, top) if usual > top else (bottom, MISSING if missing == LOW else NO_LEVEL)
+    if usual <= top:
+        clear(spare, YES)
     count = 0
     for entry in entries:
         scratch.keys[at(count)] = row_of(entry)
         count += (low <= level_of(entry)) & (level_of(entry) <= high)
-    clear(spare, YES)
     for row in scratch.keys[:count]:
         add(spare, YES, goal.rows, row, scratch.weights[at(row)])
     return gain_of(goal, spare, YES, least), top, threshold
@@ -105,15 +120,22 @@ def random_threshold(
 
 @step
 def best_subset(
-    goal: Goal, sums: Sums, scratch: Scratch, entries: Ints, usual: int, least: float, draw: bool
+    goal: Goal,
+    sums: Sums,
+    scratch: Scratch,
+    entries: Ints,
+    usual: int,
+    missing: int,
+    least: float,
+    draw: bool,
 ) -> tuple[float, int]:
     """Grow a set of categories greedily, or `draw` one. Gives its gain and a count of categories.
 
     That many of `scratch.levels` occur in the node, and `scratch.inside` marks those in the set.
+    Unless set `APART`, the missing values are one more category.
     """
     spare, inside = sums.spare, scratch.inside
-    count = _sum_categories(goal, sums, scratch, entries, usual)
-    clear(spare, YES)
+    count = _sum_categories(goal, sums, scratch, entries, usual, missing)
     if count < 2:
         return 0.0, 0
     if draw:
@@ -142,13 +164,15 @@ def best_subset(
 
 
 @inlined
-def _sum_categories(goal: Goal, sums: Sums, scratch: Scratch, entries: Ints, usual: int) -> int:
+def _sum_categories(
+    goal: Goal, sums: Sums, scratch: Scratch, entries: Ints, usual: int, missing: int
+) -> int:
     table, count, previous, unlisted, position = sums.categories, 0, -1, -1, 0
     while True:
         level = level_of(entries[at(position)]) if position < len(entries) else MISSING
         if previous < usual < level and usual != NO_LEVEL:
             level, unlisted = usual, count
-        if level == MISSING:
+        if level == MISSING and (missing == APART or position == len(entries)):
             break
         if level != previous:
             clear(table, count)

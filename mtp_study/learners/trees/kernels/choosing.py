@@ -6,119 +6,184 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtp_study.arrays import Ints
-from mtp_study.compiled import inlined, step
+from mtp_study.compiled import inlined
 from mtp_study.learners.trees.kernels.candidates import (
     best_subset,
     best_threshold,
     random_threshold,
-    sum_known,
+    start_sums,
 )
 from mtp_study.learners.trees.kernels.chance import uniform
-from mtp_study.learners.trees.kernels.lanes import zeros
 from mtp_study.learners.trees.kernels.layout import (
+    APART,
+    BLEND,
+    HIGH,
+    LEARN,
+    LEAST_GAIN,
+    LOW,
+    MISSING,
     NO_LEVEL,
+    PAPER,
     WEIGHT,
     Columns,
     Goal,
-    Places,
+    Lookup,
     Scratch,
     Settings,
+    Sketch,
     Stacks,
     Sums,
     at,
+    level_of,
 )
 from mtp_study.learners.trees.kernels.ordering import list_column
-from mtp_study.learners.trees.kernels.sweep import bar_after, centre, sweep
+from mtp_study.learners.trees.kernels.screens import (
+    FEWEST_SCREENED,
+    ceiling,
+    overlap_node,
+    sparse_promises,
+)
+from mtp_study.learners.trees.kernels.sweep import bar_after
+from mtp_study.learners.trees.kernels.widths import prepare_node, screen, sweep_in_lanes
 
 
 class Test(NamedTuple):
-    """Levels up to `level` say "yes"; for a set of categories, the levels in `subset` do."""
+    """Levels up to `above` say "yes", and `below` is the next; or the levels of a set do.
+
+    `missing` is where the search had the missing values. Only a random test has its `threshold`.
+    """
 
     gain: float
     segment: int
-    level: int
+    missing: int
+    above: int
+    below: int
     threshold: float
 
 
-@step
+@inlined
 def best_test(
     settings: Settings,
     columns: Columns,
-    index: Places,
+    lookup: Lookup,
     goal: Goal,
     stacks: Stacks,
     scratch: Scratch,
     sums: Sums,
+    sketch: Sketch,
     node: int,
     rows: Ints,
+    unweighted: bool,
     first: int,
     last: int,
     subset: NDArray[np.int32],
 ) -> Test:
     """The best test among segments `first` to `last`. Its gain is zero if none is allowed."""
     segments, entries, weights = stacks.segments, stacks.entries, scratch.weights
-    weight, least = sums.nodes[node, WEIGHT], settings.least_weight
-    lanes = 0 if settings.random_cuts else goal.lanes
-    if lanes == 1:
-        centre(zeros(1), goal, sums, node, rows, weights)
-    elif lanes == 4:
-        centre(zeros(4), goal, sums, node, rows, weights)
-    elif lanes == 8:
-        centre(zeros(8), goal, sums, node, rows, weights)
-    elif lanes == 16:
-        centre(zeros(16), goal, sums, node, rows, weights)
+    weight, least, random = sums.nodes[node, WEIGHT], settings.least_weight, settings.random_cuts
+    draws, lanes = settings.n_drawn < columns.n_features, 0 if random else goal.lanes
+    sparse = len(sketch.starts) > 0 and not random
+    screened = unweighted and goal.plain and settings.keep_lists and not (draws or sparse)
+    screened &= len(rows) >= FEWEST_SCREENED
+    blends = settings.missing == BLEND or (settings.missing == PAPER and goal.n_outputs > 1)
+    # A test that sets some rows aside is not among the ways to part them all.
+    effort = 0 if draws or settings.missing != LEARN else (last - first) >> 1
+    highest = ceiling(goal, sums, node, rows, weights, least, effort) + LEAST_GAIN / 2
+    prepare_node(lanes, screened, goal, sums, sketch, node, rows, weights, least)
+    overlap = overlap_node(goal, sketch, sums.nodes[node], rows, sums.spare[0]) if sparse else 0.0
 
-    best, drawn = Test(0.0, 0, 0, 0.0), 0
-    for segment in range(first, last):
-        if settings.n_drawn < columns.n_features:
+    best, drawn, segment = Test(0.0, 0, APART, 0, 0, 0.0), 0, first - 1
+    while segment + 1 < last and bar_after(best.gain) <= highest:
+        segment += 1
+        if draws:
             drawn = _draw(segments, scratch, segment, last, drawn, columns.n_features)
             if drawn > settings.n_drawn and (best.gain or not settings.redraw):
+                break
+        elif screened and segments[at(segment), 2] - segments[at(segment), 1] == len(rows):
+            bar = bar_after(best.gain)
+            segment = screen(
+                goal.lanes,
+                goal.n_outputs,
+                sketch,
+                columns.nominal,
+                segments,
+                entries,
+                segment,
+                last,
+                len(rows),
+                blends,
+                bar,
+            )
+            if segment == last:
                 break
         slot = at(segment)
         column, start, stop = segments[slot, 0], segments[slot, 1], segments[slot, 2]
         nominal = columns.nominal[at(column)]
         if not settings.keep_lists:
-            ordered = nominal or not settings.random_cuts
-            stop = list_column(columns, index, scratch, column, rows, entries, ordered)
-            if not stop:
-                continue
-        usual = columns.usual[at(column)] if stop - start < len(rows) else NO_LEVEL
-
-        if lanes and not nominal:
-            given = (sums.centred, weights, entries, start, stop, usual, weight, least, best.gain)
-            if lanes == 1:
-                gain, above, below = sweep(zeros(1), *given)
-            elif lanes == 4:
-                gain, above, below = sweep(zeros(4), *given)
-            elif lanes == 8:
-                gain, above, below = sweep(zeros(8), *given)
-            else:
-                gain, above, below = sweep(zeros(16), *given)
-        else:
-            own = entries[start:stop]
-            sum_known(goal, sums, node, weights, own)
-            if nominal:
-                gain, count = best_subset(
-                    goal, sums, scratch, own, usual, least, settings.random_cuts
-                )
-                if gain > bar_after(best.gain):
-                    best = Test(gain, segment, 0, 0.0)
-                    _write_subset(scratch, count, subset)
-                continue
-            if settings.random_cuts:
-                values = columns.values[columns.value_starts[column] :]
-                gain, above, threshold = random_threshold(
-                    goal, sums.spare, scratch, own, usual, values, least
-                )
-                if gain > bar_after(best.gain):
-                    best = Test(gain, segment, above, threshold)
-                continue
-            gain, above, below = best_threshold(
-                goal, sums.spare, weights, own, usual, least, best.gain
+            stop = list_column(
+                columns, lookup, scratch, column, rows, entries, nominal or not random
             )
-        if gain:
-            best = Test(gain, segment, above, _threshold(settings, columns, column, above, below))
+        if stop == start:
+            continue
+        own = entries[start:stop]
+        usual = columns.usual[at(column)] if len(own) < len(rows) else NO_LEVEL
+        gaps = _has_gaps(own, nominal or not random)
+
+        if nominal:
+            missing = LOW if settings.missing == LEARN or not gaps else APART
+            start_sums(goal, sums, node, weights, own, missing)
+            gain, count = best_subset(goal, sums, scratch, own, usual, missing, least, random)
+            if gain > bar_after(best.gain):
+                missing = HIGH if _write_subset(scratch, count, subset) else missing
+                best = Test(gain, segment, missing if gaps else APART, 0, 0, 0.0)
+            continue
+        if random:
+            missing = APART if gaps else LOW
+            if gaps and settings.missing == LEARN:
+                missing = LOW if uniform(scratch.random) < 0.5 else HIGH
+            start_sums(goal, sums, node, weights, own, missing)
+            values = columns.values[columns.value_starts[column] :]
+            gain, above, threshold = random_threshold(
+                goal, sums.spare, scratch, own, usual, missing, values, least
+            )
+            if gain > bar_after(best.gain):
+                best = Test(gain, segment, missing if gaps else APART, above, 0, threshold)
+            continue
+        if sparse and level_of(own[-1]) < usual:
+            bar = bar_after(best.gain)
+            if not sparse_promises(sketch, weights, own, overlap, weight, least, bar):
+                continue
+
+        first_try, last_try = _places_of_missing(settings, blends) if gaps else (LOW, LOW)
+        for missing in range(first_try, last_try + 1):
+            if lanes:
+                gain, above, below = sweep_in_lanes(
+                    lanes, sums.centred, weights, own, usual, missing, weight, least, best.gain
+                )
+            else:
+                start_sums(goal, sums, node, weights, own, missing)
+                gain, above, below = best_threshold(
+                    goal, sums.spare, weights, own, usual, missing, least, best.gain
+                )
+            if gain:
+                best = Test(gain, segment, missing if gaps else APART, above, below, 0.0)
     return best
+
+
+@inlined
+def _places_of_missing(settings: Settings, blends: bool) -> tuple[int, int]:
+    """The first and the last place at which to try the missing values."""
+    if settings.missing == LEARN:
+        return LOW, HIGH
+    return (APART, APART) if blends else (HIGH, HIGH)
+
+
+@inlined
+def _has_gaps(entries: Ints, ordered: bool) -> bool:
+    gaps = False
+    for position in range(len(entries) - 1 if ordered else 0, len(entries)):
+        gaps |= level_of(entries[at(position)]) == MISSING
+    return gaps
 
 
 @inlined
@@ -140,20 +205,12 @@ def _draw(segments: Ints, scratch: Scratch, segment: int, last: int, drawn: int,
 
 
 @inlined
-def _threshold(settings: Settings, columns: Columns, column: int, above: int, below: int) -> float:
-    start = columns.value_starts[at(column)]
-    high: float = columns.values[at(start + above)]
-    low: float = columns.values[at(start + below)]
-    middle = low / 2 + high / 2
-    return middle if settings.midpoints and low < middle < high else low
-
-
-@inlined
-def _write_subset(scratch: Scratch, count: int, subset: NDArray[np.int32]) -> None:
-    """The set's size, then its levels in the order of their categories."""
+def _write_subset(scratch: Scratch, count: int, subset: NDArray[np.int32]) -> bool:
+    """The set's size, then its levels in the order of their categories. Is "missing" in it?"""
     size = 0
     for slot in range(count - 1, -1, -1):
-        if scratch.inside[slot]:
+        if scratch.inside[slot] and scratch.levels[slot] != MISSING:
             size += 1
             subset[size] = scratch.levels[slot]
     subset[0] = size
+    return bool(scratch.inside[count - 1]) and scratch.levels[count - 1] == MISSING

@@ -1,32 +1,29 @@
 """Growing one tree, depth first and the smaller child first."""
 
-import numpy as np
-from numpy.typing import NDArray
+import math
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import inlined, step
 from mtp_study.learners.trees.kernels.choosing import best_test
+from mtp_study.learners.trees.kernels.dividing import divide_rows, mark_sides, threshold_of
 from mtp_study.learners.trees.kernels.impurity import add, clear, combine, deviance
+from mtp_study.learners.trees.kernels.lanes import prefetch
 from mtp_study.learners.trees.kernels.layout import (
     LEAF,
     LEAST_GAIN,
-    MISSING,
     WEIGHT,
     Columns,
     Goal,
-    Places,
+    Lookup,
     Scratch,
     Settings,
+    Sketch,
     Stacks,
     Sums,
     Tree,
     at,
-    level_of,
-    row_of,
 )
 from mtp_study.learners.trees.kernels.ordering import (
-    MOVES,
-    STAYS,
     divide_lists,
     list_column,
     list_root,
@@ -34,18 +31,18 @@ from mtp_study.learners.trees.kernels.ordering import (
 
 FRAME_FIELDS = 9
 NO_ROOM = -1
-_BOTH = STAYS | MOVES
 
 
 @step
 def grow(
     settings: Settings,
     columns: Columns,
-    index: Places,
+    lookup: Lookup,
     goal: Goal,
     stacks: Stacks,
     scratch: Scratch,
     sums: Sums,
+    sketch: Sketch,
     tree: Tree,
     n_rows: int,
 ) -> int:
@@ -56,8 +53,11 @@ def grow(
     nodes[0]["feature"] = LEAF
     if not _may_split(settings, goal, sums.nodes, 0, n_rows, 0):
         return 1
+    heaviest = 0.0
     for position in range(n_rows):
-        weights[stacks.rows[position]] = stacks.weights[position]
+        weights[stacks.rows[position]] = weight = stacks.weights[position]
+        heaviest = weight if weight > heaviest else heaviest
+    fewest = math.ceil(settings.least_weight / heaviest)
     top = list_root(columns, stacks, scratch, settings.keep_lists)
     _push(frames, 0, (0, 0, 0, n_rows, 0, n_columns, n_rows, n_columns, top))
     n_nodes, n_frames, subset_top = 1, 1, 0
@@ -76,10 +76,25 @@ def grow(
             or len(subset) <= len(scratch.levels)
         ):
             return NO_ROOM
+        unweighted = True
         for position in range(at(start), at(stop)):
             weights[at(stacks.rows[position])] = stacks.weights[position]
+            unweighted &= stacks.weights[position] == 1
         test = best_test(
-            settings, columns, index, goal, stacks, scratch, sums, node, rows, first, last, subset
+            settings,
+            columns,
+            lookup,
+            goal,
+            stacks,
+            scratch,
+            sums,
+            sketch,
+            node,
+            rows,
+            unweighted,
+            first,
+            last,
+            subset,
         )
         if not test.gain:
             for row in rows:
@@ -89,17 +104,24 @@ def grow(
 
         segment = stacks.segments[test.segment]
         column, entries = segment[0], stacks.entries[segment[1] : segment[2]]
+        prefetch(columns.values, columns.value_starts[column] + test.above)
+        prefetch(columns.values, columns.value_starts[column] + test.below)
         if not settings.keep_lists:
-            count = list_column(columns, index, scratch, column, rows, stacks.entries, False)
+            count = list_column(columns, lookup, scratch, column, rows, stacks.entries, False)
             entries = stacks.entries[:count]
         record = nodes[node]
-        record["feature"], record["threshold"] = columns.features[column], test.threshold
+        record["feature"] = columns.features[column]
         record["gain"], record["child"] = test.gain, n_nodes
         if columns.nominal[column]:
             record["feature"], record["threshold"] = LEAF - 1 - record["feature"], subset_top
             subset_top += subset[0] + 1
-        yes_moves, share = _mark_sides(columns, scratch, column, rows, entries, test.level, subset)
-        stay_stop, move_stop = _divide_rows(stacks, scratch, start, stop, row_top, share)
+        yes_moves, share = mark_sides(
+            settings, columns, scratch, column, rows, entries, test, subset
+        )
+        record["share"] = share
+        stay_stop, move_stop = divide_rows(
+            stacks, scratch, start, stop, row_top, share if yes_moves else 1 - share
+        )
 
         staying, moving = (n_nodes + 1, n_nodes) if yes_moves else (n_nodes, n_nodes + 1)
         nodes[staying]["feature"] = nodes[moving]["feature"] = LEAF
@@ -114,10 +136,13 @@ def grow(
             _sum_rows(goal, stacks, sums.nodes, staying, start, stay_stop)
             n_staying = 0
 
+        if not columns.nominal[column]:
+            record["threshold"] = threshold_of(settings, columns, column, test)
+
         own, stay_last = (first, last, move_stop, segment_top, top), last
         if settings.keep_lists and n_staying + n_moving:
             stay_last, move_last, move_top = divide_lists(
-                stacks, scratch, first, last, segment_top, top, n_staying, n_moving
+                stacks, scratch, first, last, segment_top, top, n_staying, n_moving, fewest
             )
             if move_top < 0:
                 return NO_ROOM
@@ -152,66 +177,3 @@ def _sum_rows(goal: Goal, stacks: Stacks, sums: Floats, node: int, start: int, s
     clear(sums, node)
     for position in range(at(start), at(stop)):
         add(sums, node, goal.rows, stacks.rows[position], stacks.weights[position])
-
-
-@inlined
-def _mark_sides(
-    columns: Columns,
-    scratch: Scratch,
-    column: int,
-    rows: Ints,
-    entries: Ints,
-    last_level: int,
-    subset: NDArray[np.int32],
-) -> tuple[bool, float]:
-    """Fill `scratch.sides`. Gives whether "yes" is the side that moves, and that side's share."""
-    sides, inside, nominal = scratch.sides, scratch.inside, columns.nominal[column]
-    usual = columns.usual[column]
-    if nominal:
-        values = columns.values[columns.value_starts[column] : columns.value_starts[column + 1]]
-        for entry in entries:
-            if level_of(entry) != MISSING:
-                inside[level_of(entry)] = False
-        if len(entries) < len(rows):
-            inside[usual] = False
-        for position in range(1, subset[0] + 1):
-            inside[subset[position]] = True
-            subset[position] = values[subset[position]]
-    if len(entries) < len(rows):
-        side = MOVES if (inside[usual] if nominal else usual <= last_level) else STAYS
-        for row in rows:
-            sides[at(row)] = side
-    for entry in entries:
-        level = level_of(entry)
-        if level == MISSING:
-            sides[row_of(entry)] = _BOTH
-        else:
-            sides[row_of(entry)] = STAYS + (inside[level] > 0 if nominal else level <= last_level)
-    yes, no = 0.0, 0.0
-    for row in rows:
-        yes += scratch.weights[at(row)] * (sides[at(row)] == MOVES)
-        no += scratch.weights[at(row)] * (sides[at(row)] == STAYS)
-    if yes <= no:
-        return True, yes / (yes + no)
-    for row in rows:
-        side = sides[at(row)]
-        sides[at(row)] = (side >> 1) | (side & STAYS) << 1
-    return False, no / (yes + no)
-
-
-@inlined
-def _divide_rows(
-    stacks: Stacks, scratch: Scratch, start: int, stop: int, top: int, share: float
-) -> tuple[int, int]:
-    """Give each child its rows, and say where they end. `share` is that of the moving side."""
-    rows, weights, stay, move = stacks.rows, stacks.weights, start, top
-    for position in range(at(start), at(stop)):
-        row, weight = rows[position], weights[position]
-        side = np.int64(scratch.sides[at(row)])
-        scratch.weights[at(row)] = 0
-        rows[at(stay)] = rows[at(move)] = row
-        weights[at(stay)] = weights[at(move)] = weight
-        if side == _BOTH:
-            weights[at(stay)], weights[at(move)] = weight * (1 - share), weight * share
-        stay, move = stay + (side & STAYS), move + (side >> 1)
-    return stay, move

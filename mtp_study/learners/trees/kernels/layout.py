@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mtp_study.arrays import Floats, Ints
+from mtp_study.arrays import Bools, Floats, Ints
 from mtp_study.compiled import inlined
 
 LEAST_GAIN = 1e-9
@@ -17,9 +17,13 @@ MISSING = 2**31 - 1
 NO_LEVEL = MISSING - 1
 
 NODE = np.dtype(
-    [("threshold", "f8"), ("weight", "f8"), ("gain", "f8"), ("feature", "i4"), ("child", "i4")],
+    [
+        ("threshold", "f8"), ("feature", "i4"), ("child", "i4"),
+        ("share", "f8"), ("weight", "f4"), ("gain", "f4"),
+    ],
     align=True,
-)
+)  # fmt: skip
+"""`share` is the part of a row with a missing value that goes to the "yes" child."""
 LEAF = -1
 """The `feature` of a leaf. A test of feature f against a set of categories has `LEAF - 1 - f`."""
 
@@ -27,6 +31,12 @@ WEIGHT, SQUARES, FIRST = 0, 1, 4
 """Where a row of sums has its weight, its sum of squares, and its first output."""
 
 VARIANCE, CLASS_ENTROPY, LABEL_ENTROPY = 0, 1, 2
+
+LEARN, BLEND, PAPER = 0, 1, 2
+"""The policies for missing feature values; see docs/trees.md."""
+APART, LOW, HIGH = 0, 1, 2
+"""Where one search for a threshold puts the missing values: aside, below all, or above all."""
+MOST_LANES = 16
 
 
 class Settings(NamedTuple):
@@ -36,6 +46,7 @@ class Settings(NamedTuple):
     redraw: bool
     random_cuts: bool
     midpoints: bool
+    missing: int
     bootstrap: bool
     prune: bool
     shrinkage: float
@@ -56,28 +67,35 @@ class Columns(NamedTuple):
     value_starts: Ints
     usual: Ints
     features: Ints
-    nominal: NDArray[np.bool_]
+    nominal: Bools
     n_features: int
 
 
-class Places(NamedTuple):
-    """Where in a column's list each row is, for sorting a few rows by that column.
+class Lookup(NamedTuple):
+    """The level of a row in a column, for sorting a few rows by that column.
 
-    Column c has `places[starts[c]:starts[c + 1]]`. That is one place a row (-1 if unlisted) or,
-    for a short list, the places of the listed rows in the order of the rows.
+    Column c has `levels[:, slots[c]]`. A short column has the slot -1, and its entries in the
+    order of their rows in `by_row[starts[c]:starts[c + 1]]`.
     """
 
-    places: NDArray[np.int32]
+    levels: NDArray[np.int32]
+    slots: Ints
+    by_row: Ints
     starts: Ints
 
 
 class Outputs(NamedTuple):
-    """A table's outputs, shape (outputs, rows): numbers standardised, classes as 0 and 1."""
+    """A table's outputs, shape (outputs, rows): numbers standardised, classes as 0 and 1.
+
+    An output's owner is its target.
+    """
 
     values: Floats
     offsets: Floats
     scales: Floats
     kinds: Ints
+    are_classes: Bools
+    owners: Ints
     row_weights: Floats
 
 
@@ -145,7 +163,10 @@ class Scratch(NamedTuple):
     weights: Floats
     sides: NDArray[np.uint8]
     keys: NDArray[np.int32]
-    bits: NDArray[np.uint64]
+    ranks: NDArray[np.int32]
+    tallies: NDArray[np.int32]
+    unsorted: Ints
+    bits: Ints
     levels: Ints
     inside: NDArray[np.uint8]
     random: NDArray[np.uint64]
@@ -160,6 +181,21 @@ class Sums(NamedTuple):
     centred: Floats
 
 
+class Sketch(NamedTuple):
+    """What the screens work on: the node's centred outputs in single precision, with two tables
+    by position; and, if most outputs are zero, the others as compressed sparse rows."""
+
+    centred: NDArray[np.float32]
+    balances: NDArray[np.float32]
+    squares: NDArray[np.float32]
+    turned: Ints
+    starts: Ints
+    columns: Ints
+    values: Floats
+    overlaps: Floats
+    running: Floats
+
+
 @inlined
 def level_of(entry: int) -> int:
     return entry >> 32
@@ -168,6 +204,11 @@ def level_of(entry: int) -> int:
 @inlined
 def row_of(entry: int) -> int:
     return entry & 0xFFFFFFFF
+
+
+@inlined
+def row_at(entries: Ints, position: int) -> int:
+    return row_of(entries[at(position)])
 
 
 @inlined

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import kernel
-from mtp_study.learners.trees.kernels.layout import MISSING, NO_LEVEL, at
+from mtp_study.learners.trees.kernels.layout import MISSING, NO_LEVEL, Columns, at, level_of, row_of
 
-SHORT_LIST = 32
-"""A list with under one row in this many is searched, since a place for each row would be large."""
+USUAL_SHARE = 0.6
+"""A value in more of the rows than this goes unlisted. Below it a full list is faster."""
 
 
 @kernel
@@ -22,14 +22,13 @@ def list_columns(
     n_rows: int,
     entries: Ints,
     values: Floats,
-    places: NDArray[np.int32],
     summary: Ints,
 ) -> None:
     """List compressed sparse columns, whose absent cells are zero. Empty `rows` means dense.
 
     `order` sorts each column's cells upwards, NaN last, by position within the column. A row of
-    `summary` gets the column's numbers of entries, values and places, and its usual level; it
-    stays zero for a constant column. Places are written only if `places` has room.
+    `summary` gets the column's numbers of entries and values, and its usual level; it stays zero
+    for a constant column.
     """
     levels, cursors = np.empty(n_rows, np.int64), np.empty(n_rows + 2, np.int64)
     for column in range(len(summary)):
@@ -52,34 +51,38 @@ def list_columns(
                     n_levels += 1
                 levels[at(cell)] = n_levels - 1
                 cursors[at(n_levels - 1)] += 1
-        if n_levels < 2:
+        if n_levels + (n_missing > 0) < 2:
             continue
 
         usual, n_listed = NO_LEVEL, 0
         for level in range(n_levels):
             count, cursors[level] = cursors[level], n_listed
-            if usual == NO_LEVEL and 3 * count > n_rows:
+            if count > USUAL_SHARE * n_rows:
                 usual = level
             else:
                 n_listed += count
         cursors[n_levels] = n_listed
         n_listed += n_missing
 
-        direct, n_places, cell = n_listed * SHORT_LIST >= n_rows, 0, 0
-        every_row = direct or usual != zero_level
+        every_row, cell = usual != zero_level or not len(rows), 0
         for visit in range(n_rows if every_row else n_cells):
-            row = visit if every_row else rows[start + visit]
-            level, place = zero_level, -1
+            row, level = visit if every_row else rows[start + visit], zero_level
             if not len(rows) or (cell < n_cells and rows[start + cell] == row):
                 level, cell = levels[at(cell)], cell + 1
             if level != usual:
                 slot = at(n_levels if level == MISSING else level)
-                place = cursors[slot]
-                entries[at(place)] = level << 32 | row
+                entries[at(cursors[slot])] = level << 32 | row
                 cursors[slot] += 1
-            if len(places) and (direct or place >= 0):
-                places[at(n_places)] = place
-                n_places += 1
-        summary[column, 0], summary[column, 1] = n_listed, n_levels
-        summary[column, 2], summary[column, 3] = n_places, usual
-        entries, values, places = entries[n_listed:], values[n_levels:], places[n_places:]
+        summary[column, 0], summary[column, 1], summary[column, 2] = n_listed, n_levels, usual
+        entries, values = entries[n_listed:], values[n_levels:]
+
+
+@kernel
+def tabulate_levels(columns: Columns, tabled: Ints, levels: NDArray[np.int32]) -> None:
+    """Write the levels of the `tabled` columns, a row of `levels` for each."""
+    for slot in range(len(tabled)):
+        column = tabled[slot]
+        for row in range(levels.shape[1]):
+            levels[slot, row] = columns.usual[column]
+        for entry in columns.entries[columns.starts[column] : columns.starts[column + 1]]:
+            levels[slot, row_of(entry)] = level_of(entry)

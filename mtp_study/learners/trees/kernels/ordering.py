@@ -4,10 +4,11 @@ import numpy as np
 
 from mtp_study.arrays import Ints
 from mtp_study.compiled import inlined, step
-from mtp_study.learners.trees.kernels.lanes import FEW_KEYS, count_below, lowest_bit
+from mtp_study.learners.trees.kernels.lanes import KEY_LANES, lowest_bit, rank_keys
 from mtp_study.learners.trees.kernels.layout import (
+    MISSING,
     Columns,
-    Places,
+    Lookup,
     Scratch,
     Stacks,
     at,
@@ -18,7 +19,10 @@ from mtp_study.learners.trees.kernels.layout import (
 STAYS, MOVES = 1, 2
 """Bits of a row's side. The larger child stays where its parent was; the other moves on top."""
 
-_FILTER_RATIO = 4
+_KEY_BITS = 7
+_FEW_KEYS = 96
+_LOOKUP_COST, _SEARCH_COST = 5, 32
+"""How many entries of a whole list can be filtered in the time that finding one row takes."""
 
 
 @inlined
@@ -52,9 +56,11 @@ def divide_lists(
     top: int,
     n_staying: int,
     n_moving: int,
+    fewest: int,
 ) -> tuple[int, int, int]:
     """Divide segments `first` to `last` between the children, dropping constant features.
 
+    So is a feature that differs from its usual value in under `fewest` rows, too few for a leaf.
     Gives the new `last`, `segment_top` and `top`; the latter is -1 if the entries do not fit.
     """
     entries, segments, sides, kept = stacks.entries, stacks.segments, scratch.sides, first
@@ -74,27 +80,27 @@ def divide_lists(
                 entry = entries[position]
                 entries[at(stay)] = entry
                 stay += sides[row_of(entry)] & STAYS
-        kept += _push_if_varied(stacks, kept, column, start, stay, n_staying)
-        if n_moving and _push_if_varied(stacks, segment_top, column, top, move, n_moving):
+        kept += _push_if_varied(stacks, kept, column, start, stay, n_staying, fewest)
+        if n_moving and _push_if_varied(stacks, segment_top, column, top, move, n_moving, fewest):
             segment_top, top = segment_top + 1, move
     return kept, segment_top, top
 
 
 @inlined
 def _push_if_varied(
-    stacks: Stacks, segment: int, column: int, start: int, stop: int, n_rows: int
+    stacks: Stacks, segment: int, column: int, start: int, stop: int, n_rows: int, fewest: int
 ) -> bool:
     segments, entries, slot = stacks.segments, stacks.entries, at(segment)
     segments[slot, 0], segments[slot, 1], segments[slot, 2] = column, start, stop
     if stop - start < n_rows:
-        return stop > start
+        return stop - start >= fewest
     return n_rows > 0 and level_of(entries[at(start)]) != level_of(entries[at(stop - 1)])
 
 
 @inlined
 def list_column(
     columns: Columns,
-    index: Places,
+    lookup: Lookup,
     scratch: Scratch,
     column: int,
     rows: Ints,
@@ -102,68 +108,83 @@ def list_column(
     ordered: bool,
 ) -> int:
     """Write the node's entries of a column to the start of `entries`, and count them."""
-    source = columns.entries[columns.starts[column] : columns.starts[column + 1]]
-    places = index.places[index.starts[column] : index.starts[column + 1]]
-    return _list(source, places, scratch, rows, entries, ordered)
-
-
-@step
-def _list(
-    source: Ints, places: Ints, scratch: Scratch, rows: Ints, entries: Ints, ordered: bool
-) -> int:
-    keys, count = scratch.keys, 0
-    direct = len(places) == len(scratch.weights)
-    if len(source) < len(rows) * (_FILTER_RATIO if direct else 8 * _FILTER_RATIO):
-        return _filter(source, scratch, entries, 0)
-    for row in rows:
-        place = places[at(row)] if direct else _search(source, places, row)
-        keys[at(count)] = place
-        count += place >= 0
-    if not ordered:
-        for position in range(count):
-            entries[position] = source[at(keys[position])]
-    elif count <= FEW_KEYS:
-        _sort_by_counting(source, scratch, count, entries)
+    start, stop = columns.starts[at(column)], columns.starts[at(column + 1)]
+    slot, usual = lookup.slots[at(column)], columns.usual[at(column)]
+    if stop - start < len(rows) * (_SEARCH_COST if slot < 0 else _LOOKUP_COST):
+        return _filter(columns.entries[start:stop], scratch, entries, 0)
+    found, count = scratch.unsorted if ordered else entries, 0
+    if slot < 0:
+        by_row = lookup.by_row[lookup.starts[column] : lookup.starts[column + 1]]
+        for row in rows:
+            found[at(count)] = entry = _search(by_row, row)
+            count += row_of(entry) == row
     else:
-        _sort_by_bits(source, scratch, count, entries)
+        for position in range(len(rows)):
+            row = rows[position]
+            found[position] = np.int64(lookup.levels[at(row), at(slot)]) << 32 | row
+        count = len(rows)
+        if stop - start < len(lookup.levels):
+            count = 0
+            for position in range(len(rows)):
+                found[at(count)] = entry = found[position]
+                count += level_of(entry) != usual
+    if ordered:
+        n_levels = columns.value_starts[at(column + 1)] - columns.value_starts[at(column)]
+        if count <= _FEW_KEYS and n_levels < MISSING >> _KEY_BITS:
+            _sort_by_comparing(scratch, count, n_levels, entries)
+        else:
+            _sort_by_tallying(scratch, count, n_levels, entries)
     return count
 
 
 @inlined
-def _search(source: Ints, places: Ints, row: int) -> int:
-    low, size = 0, len(places)
+def _search(by_row: Ints, row: int) -> int:
+    """The last entry up to this row, or the first entry."""
+    low, size = 0, len(by_row)
     while size > 1:
         half = size >> 1
-        low += half * (row_of(source[at(places[at(low + half)])]) <= row)
+        low += half * (row_of(by_row[at(low + half)]) <= row)
         size -= half
-    place: int = places[at(low)]
-    return place if row_of(source[at(place)]) == row else -1
+    entry: int = by_row[at(low)]
+    return entry
 
 
 @inlined
-def _sort_by_counting(source: Ints, scratch: Scratch, count: int, entries: Ints) -> None:
-    """A key's position is the number of smaller keys: quadratic, but without a branch."""
-    keys = scratch.keys
+def _sort_by_comparing(scratch: Scratch, count: int, n_levels: int, entries: Ints) -> None:
+    """A key's position is the number of smaller keys: quadratic, but in vectors and unbranched."""
     for position in range(count):
-        key = keys[position]
-        entries[at(count_below(keys, count, key))] = source[at(key)]
+        level = level_of(scratch.unsorted[position])
+        scratch.keys[position] = (level if level < n_levels else n_levels) << _KEY_BITS | position
+    for first in range(0, count, KEY_LANES):
+        rank_keys(scratch.keys, count, first, scratch.ranks)
+    for position in range(count):
+        entries[at(scratch.ranks[position])] = scratch.unsorted[position]
 
 
 @inlined
-def _sort_by_bits(source: Ints, scratch: Scratch, count: int, entries: Ints) -> None:
-    """Keys are distinct, so set a bit for each and read them back; a summary skips empty words."""
-    bits, one, summary = scratch.bits, np.uint64(1), (len(source) >> 6) + 1
-    for key in scratch.keys[:count]:
-        bits[at(key >> 6)] |= one << at(key & 63)
-        bits[at(summary + (key >> 12))] |= one << at((key >> 6) & 63)
-    position = 0
-    for block in range((len(source) >> 12) + 1):
-        words, bits[summary + block] = bits[summary + block], 0
+def _sort_by_tallying(scratch: Scratch, count: int, n_levels: int, entries: Ints) -> None:
+    """A counting sort that finds the levels in use through two tiers of bits."""
+    bits, tallies, summary = scratch.bits, scratch.tallies, (n_levels >> 6) + 1
+    for position in range(count):
+        level = level_of(scratch.unsorted[position])
+        scratch.keys[position] = level = level if level < n_levels else n_levels
+        scratch.ranks[position] = tallies[at(level)]
+        tallies[at(level)] += 1
+        bits[at(level >> 6)] |= 1 << (level & 63)
+        bits[at(summary + (level >> 12))] |= 1 << (level >> 6 & 63)
+    top = 0
+    for block in range((n_levels >> 12) + 1):
+        words, bits[at(summary + block)] = bits[at(summary + block)], 0
         while words:
-            number = at(block << 6) + lowest_bit(words)
-            word, bits[number] = bits[number], 0
-            words &= words - one
+            number = block << 6 | lowest_bit(words)
+            word, bits[at(number)] = bits[at(number)], 0
+            words &= words - 1
             while word:
-                entries[at(position)] = source[(number << at(6)) + lowest_bit(word)]
-                word &= word - one
-                position += 1
+                slot = at(number << 6 | lowest_bit(word))
+                tallies[slot], top = top, top + tallies[slot]
+                word &= word - 1
+    for position in range(count):
+        place = tallies[at(scratch.keys[position])] + scratch.ranks[position]
+        entries[at(place)] = scratch.unsorted[position]
+    for position in range(count):
+        tallies[at(scratch.keys[position])] = 0

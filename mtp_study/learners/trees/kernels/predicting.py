@@ -71,9 +71,11 @@ def _finish(
             continue
         value = _value(rows, row, feature if feature > LEAF else LEAF - 1 - feature)
         if math.isnan(value):
-            yes, no = nodes[child]["weight"], nodes[child + 1]["weight"]
-            pending[n_pending], shares[n_pending] = child + 1, share * no / (yes + no)
-            place, share, n_pending = child, share * yes / (yes + no), n_pending + 1
+            yes = node["share"]
+            place = child + (yes == 0)
+            if 0 < yes < 1:
+                pending[n_pending], shares[n_pending] = child + 1, share * (1 - yes)
+                share, n_pending = share * yes, n_pending + 1
         elif feature > LEAF:
             place = child + (value <= node["threshold"])
         else:

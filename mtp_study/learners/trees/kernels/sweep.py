@@ -10,8 +10,11 @@ from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import inlined
 from mtp_study.learners.trees.kernels.lanes import load, store, total
 from mtp_study.learners.trees.kernels.layout import (
+    APART,
     FIRST,
+    HIGH,
     LEAST_GAIN,
+    LOW,
     MISSING,
     TIE,
     WEIGHT,
@@ -48,22 +51,25 @@ def sweep(
     centred: Floats,
     weights: Floats,
     entries: Ints,
-    start: int,
-    stop: int,
     usual: int,
+    missing: int,
     weight: float,
     least: float,
     best: float,
 ) -> Cut:
     """The best cut that beats `best`. `usual` is the level of the node's unlisted rows, if any."""
-    unknown, complete = zero, True
-    while stop > start and level_of(entries[at(stop - 1)]) == MISSING:
+    start, stop, unknown, unknown_weight, cut = 0, len(entries), zero, 0.0, (0.0, 0, 0)
+    while missing != LOW and stop > start and level_of(entries[at(stop - 1)]) == MISSING:
         stop -= 1
         row = row_of(entries[at(stop)])
-        unknown, weight, complete = unknown + load(zero, centred, row), weight - weights[row], False
-    cut = (0.0, 0, 0)
-    if weight < 2 * least:
-        return cut
+        unknown, unknown_weight = unknown + load(zero, centred, row), unknown_weight + weights[row]
+    above, yes = (unknown, unknown_weight) if missing == HIGH else (zero, 0.0)
+    if missing == APART:
+        weight -= unknown_weight
+        if weight < 2 * least:
+            return cut
+    else:
+        unknown = zero
     middle, below, below_weight = stop, zero, 0.0
     while middle > start and level_of(entries[at(middle - 1)]) > usual:
         middle -= 1
@@ -71,24 +77,25 @@ def sweep(
         below, below_weight = below + load(zero, centred, row), below_weight + weights[row]
 
     # The known rows have their own mean. Adding `drift` for each unit of weight recentres on it.
-    drift, bar = unknown * (1 / weight), bar_after(best) / weight
-    above, yes, previous, most = zero, 0.0, -1, weight - least
+    inverse = 1 / weight
+    drift, bar = unknown * inverse, bar_after(best) * inverse
+    previous, most = -1, weight - least
     while True:
         for position in range(at(start), at(middle)):
             entry = entries[position]
-            excess = above if complete else above + drift * yes
+            excess = above + drift * yes if missing == APART else above
             squares, balance = total(excess * excess), yes * (weight - yes)
             if squares > bar * balance and level_of(entry) != previous and least <= yes <= most:
                 cut = (squares * weight / balance, previous, level_of(entry))
-                bar = (cut[0] + TIE) / weight
+                bar = (cut[0] + TIE) * inverse
             above, yes = above + load(zero, centred, row_of(entry)), yes + weights[row_of(entry)]
             previous = level_of(entry)
         if previous >= usual or yes > most:
             return cut
-        excess = above + drift * yes
+        excess = above + drift * yes if missing == APART else above
         squares, balance = total(excess * excess), yes * (weight - yes)
         if squares > bar * balance and least <= yes:
             cut = (squares * weight / balance, previous, usual)
-            bar = (cut[0] + TIE) / weight
+            bar = (cut[0] + TIE) * inverse
         above, yes, previous = zero - unknown - below, weight - below_weight, usual
         start, middle = middle, stop
