@@ -77,9 +77,9 @@ class Experiment:
         )
         validated = protocol.hold_out or protocol.inner_folds != 0
         self.strategy.check(self.table.targets, self.metric, validated)
-        self._all_folds = protocol.test_folds(self.dataset, self.table, setup.seed)
-        self.folds = protocol.chosen_folds(self._all_folds)
-        tested = b"|".join(fold.test.astype(np.int64).tobytes() for fold in self._all_folds)
+        self.all_folds = protocol.test_folds(self.dataset, self.table, setup.seed)
+        self.folds = protocol.chosen_folds(self.all_folds)
+        tested = b"|".join(fold.test.astype(np.int64).tobytes() for fold in self.all_folds)
         self.folds_fingerprint = hashlib.sha256(tested).hexdigest()
 
     def run_fold(
@@ -117,7 +117,7 @@ class Experiment:
         self, engine: Engine, *, journal: Path, limit: Limit, on_step: OnStep | None = None
     ) -> tuple[FoldRecord, BlendModel]:
         run, rows = _Run(self, None, engine, limit), np.arange(len(self.table))
-        whole = Fold(-1, rows, rows[:0], self._all_folds[-1].test)
+        whole = Fold(-1, rows, rows[:0], self.all_folds[-1].test)
         rounds_for = partial(self.setup.protocol.fold_rounds, self.table, whole, seed=run.seed)
         selection = run.select(rows, rounds_for, on_step)
         model = selection.fit(self.table, engine.n_jobs)

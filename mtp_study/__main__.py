@@ -1,0 +1,3 @@
+from mtp_study.cli.main import main
+
+main()

@@ -1,0 +1,56 @@
+"""With no subcommand, the program is a Hydra application."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import hydra
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from mtp_study.cli.overrides import prepare
+from mtp_study.errors import InputError, unknown_name
+from mtp_study.tracking.secrets import redact
+
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+class JobFailedError(Exception):
+    """A job has printed why it failed. Hydra runs a sweep's other jobs, then raises this."""
+
+
+@hydra.main(version_base="1.3", config_path=str(CONF), config_name="config")
+def _application(config: DictConfig) -> None:
+    from mtp_study.cli.job import run_job
+
+    if status := run_job(config):
+        raise JobFailedError(status)
+
+
+def main(argv: list[str]) -> int:
+    sys.argv[1:] = [prepare(argument) for argument in argv]
+    # Hydra then raises its errors instead of printing them with a traceback.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    try:
+        _application()
+    except JobFailedError as failure:
+        return int(failure.args[0])
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        raise InputError(redact(_explain(error))) from error
+    return 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        return f"{unknown_name(group, name, error.options)} All: {', '.join(error.options)}."
+    text = str(error).strip()
+    if unknown := re.match(r"Could not override '([^']+)'\.\nTo append", text):
+        return (
+            f"There is no setting {unknown[1]!r} here. Add --cfg job to the rest of the command to "
+            f"see them all, or write +{unknown[1]}=... to add one."
+        )
+    return text.partition("\nSee https://")[0].partition("\n\nConfig search path")[0]

@@ -1,0 +1,21 @@
+"""`mtp-study sync`: log the results that MLflow missed."""
+
+from mtp_study.cli.arguments import parser_for
+from mtp_study.errors import InputError
+
+
+def main(argv: list[str]) -> int:
+    parser = parser_for("sync", "Log the studies here that MLflow missed, and close killed runs.")
+    uri = parser.parse_args(argv).tracking_uri
+    from mtp_study.tracking.tracker import NotLoggedError, log_left_overs
+
+    logged = 0
+    try:
+        for name, run_id in log_left_overs(uri, any_address=True):
+            logged += 1
+            print(f"Logged {name} as run {run_id}.")
+    except NotLoggedError as error:
+        raise InputError(f"MLflow could not be written to: {error}") from error
+    if not logged:
+        print("There is nothing left to log.")
+    return 0

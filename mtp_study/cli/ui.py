@@ -1,0 +1,36 @@
+"""`mtp-study ui`: MLflow's UI on this folder's runs, for this machine only."""
+
+import os
+import socket
+import sys
+from argparse import ArgumentParser
+from contextlib import suppress
+
+from mtp_study.errors import InputError
+
+_HOST = "127.0.0.1"
+
+
+def main(argv: list[str]) -> int:
+    parser = ArgumentParser(prog="mtp-study ui", description="MLflow's UI on this folder's runs.")
+    parser.add_argument("--port", type=int, default=5000)
+    port = parser.parse_args(argv).port
+    try:
+        socket.create_server((_HOST, port)).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot use port {port} ({error}). Give another with --port.") from error
+    from mtp_study.tracking.store import address_of, open_store
+    from mtp_study.tracking.tracker import NotLoggedError, log_left_overs
+
+    client = open_store()
+    with suppress(NotLoggedError):
+        list(log_left_overs(None))
+    ids = [each.experiment_id for each in client.search_experiments() if each.name != "Default"]
+    page = f"/#/experiments/{ids[0]}/runs" if len(ids) == 1 else ""
+    print(f"MLflow's UI is starting at http://{_HOST}:{port}{page} (Ctrl-C stops it).", flush=True)
+    # The server's background jobs serve other uses of MLflow, and take a gigabyte.
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    server = ["server", "--backend-store-uri", address_of(None), "--no-serve-artifacts"]
+    server += ["--host", _HOST, "--port", str(port), "--workers", "1"]
+    server += ["--uvicorn-opts", "--log-level warning"]
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", *server])
