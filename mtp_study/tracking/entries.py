@@ -43,7 +43,7 @@ def study_tags(study: Json) -> dict[str, str]:
 def result_tags(study: Json, records: dict[int | str, Json]) -> dict[str, str]:
     facts = {
         name: study[name]
-        for name in ("metric", "higher_is_better", "splits", "n_folds", "test_share")
+        for name in ("metric", "higher_is_better", "oracle", "splits", "n_folds", "test_share")
     }
     facts["data"] = study["dataset"]["fingerprint"]
     facts["has_landscape"] = study["oracle"] or study["config"]["landscape"]

@@ -19,7 +19,7 @@ FORMAT_TAG = f"{_HIDDEN}format"
 ATTEMPT_TAG = f"{_HIDDEN}attempt"
 """Ties a run to its archive, so that logging twice makes no second run."""
 FACTS_TAG = f"{_HIDDEN}facts"
-"""JSON: metric, higher_is_better, data, splits, n_folds, test_share, has_landscape."""
+"""JSON: metric, higher_is_better, oracle, data, splits, n_folds, test_share, has_landscape."""
 SCORES_TAG = f"{_HIDDEN}scores."
 """Numbered from 0, each a JSON list of rows with `SCORE_COLUMNS`. A report needs no download."""
 SCORE_COLUMNS = ["fold", "role", "validation", "test", "n_groups", "seconds"]
