@@ -44,6 +44,8 @@ def arrange(runs: Runs) -> tuple[list[Comparison], pd.DataFrame]:
     folds["drawing"] = folds["data"] + folds["splits"]
     folds["number"] = folds["fold"]
     folds["fold"] = folds["drawing"] + "/" + folds["number"].astype(str)
+    # The oracle validates on the test rows, and does so for its baselines too.
+    folds["validation"] = folds["validation"].mask(folds["searcher"].map(is_bound))
     scored = folds.dropna(subset="test")
     unscored = studies[current & ~studies["run_id"].isin(scored["run_id"])]
     fresh = scored.drop_duplicates([*_ONE_LEARNER, *_ONE_FIT, "searcher", "role"])
@@ -60,7 +62,8 @@ def arrange(runs: Runs) -> tuple[list[Comparison], pd.DataFrame]:
         shared = _on_shared_folds(scores)
         reason = f"in “{title}”, other methods were not run on its test folds"
         left_out.append(_left_out(scores[~shared], reason))
-        kept = scores[shared].drop_duplicates(["method", *_ONE_FIT])
+        validated_first = scores[shared].sort_values("validation", key=pd.isna, kind="stable")
+        kept = validated_first.drop_duplicates(["method", *_ONE_FIT])
         metric, higher_is_better = kept.iloc[0][["metric", "higher_is_better"]]
         comparisons.append(Comparison(title, metric, bool(higher_is_better), _sorted(kept), family))
     return comparisons, pd.concat(left_out, ignore_index=True)

@@ -53,10 +53,12 @@ def label_studies(studies: pd.DataFrame) -> pd.DataFrame:
         return studies["config"].map(lambda config: config.get(key, ""))
 
     tuning = setting("tune.when")
+    ensemble = setting("ensemble").replace("1", "")
     halved = (studies["metric"] == "auroc") & (setting("protocol.undefined_auroc") == "0.5")
     plain = studies.assign(
         family=studies["learner"],
         learner=studies["learner"].mask(tuning != "", studies["learner"] + " tuned " + tuning),
+        searcher=studies["searcher"].mask(ensemble != "", studies["searcher"] + " x" + ensemble),
         metric=studies["metric"].mask(halved, "auroc (0.5 where undefined)"),
         data_seed=setting("dataset.seed"),
         layout=setting(_FOLD_SETTINGS[0]).str.cat(list(map(setting, _FOLD_SETTINGS[1:])), sep="|"),

@@ -109,3 +109,9 @@ def test_the_overview_lists_a_baseline_once_unless_protocols_change_it():
         "ga / tree / nested",
         "ga / tree / paper",
     ]
+
+
+def test_no_validation_score_comes_from_the_oracle_s_run():
+    made = run(), run(searcher="oracle", baselines=(7, 7)), run("b", "oracle")
+    summary = summarise(arrange(runs_of(*made))[0][0].scores).dropna(subset="validation")
+    assert summary["validation"].tolist() == pytest.approx([1.8, 2.7, 0.9])
