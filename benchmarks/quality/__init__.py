@@ -1,0 +1,1 @@
+"""How well the searches and the blend predict. Run with `python -m benchmarks.quality`."""
