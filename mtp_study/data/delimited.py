@@ -114,8 +114,10 @@ def _find_separator(lines: Sequence[str]) -> str:
 
 def _is_one_column_of_decimals(lines: Sequence[str]) -> bool:
     """A name without a comma above nothing but numbers such as 1,5."""
-    name, *cells = map(str.strip, lines)
-    return not re.search("[,\t|]", name) and all(map(is_number, filter(None, cells)))
+    name, *cells = lines
+    return not re.search("[,\t|]", name) and all(
+        map(is_number, filter(None, map(str.strip, cells)))
+    )
 
 
 def _find_footer(text: bytes, start: int, separator: str, width: int) -> tuple[int, list[Row]]:

@@ -69,6 +69,7 @@ SAVED = {
     "totals and a footnote": CLEAN + "Total,,1235,1233.75,\n\nAll figures are provisional\n",
     "padded cells": by_line(lambda line: " " + line.replace(",", " , ") + " "),
     "quoted cells": by_line(lambda line: '"' + line.replace(",", '","') + '"'),
+    "quoted cells between tabs": by_line(lambda line: '"' + line.replace(",", '"\t"') + '"'),
     "padded quotes": by_line(lambda line: '"' + line.replace(",", '" , "') + '"'),
     "trailing separators": by_line(lambda line: line + ","),
     "trailing separators below the header": HEADER + ROWS.replace("\n", ",\n"),
