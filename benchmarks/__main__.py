@@ -4,24 +4,19 @@ Each topic runs in a process of its own. A full run replaces its table in benchm
 """
 
 import argparse
-import resource
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
+
+from benchmarks import measure
 
 TOPICS = [
     "groups", "estimators", "searchers", "studies", "wide", "cluster", "learners", "readers",
     "report",
 ]  # fmt: skip
 RESULTS = Path(__file__).parent / "results"
-
-
-def measure(topic: str, quick: bool) -> tuple[list[dict], float]:
-    rows = import_module(f"benchmarks.{topic}").run(quick)
-    return rows, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from mtp_study.tracking.archive import STUDIES, Archive, write_json
 from mtp_study.tracking.schema import GROUPS, SUMMARY, Json
 from mtp_study.tracking.secrets import redact, redact_all
 from mtp_study.tracking.summary import summarize, verdict
-from mtp_study.tracking.tracker import NotLoggedError, log_left_overs
+from mtp_study.tracking.tracker import NotLoggedError, log_abandoned, log_left_overs
 
 
 def run_job(config: DictConfig) -> int:
@@ -72,7 +72,7 @@ def _run(config: DictConfig, hydra: Any) -> int:
     archive = Archive(STUDIES / identity(experiment, study))
     with _locked(archive):
         if resolved["force"]:
-            archive.clear()
+            _discard(archive, resources)
         stored, before = archive.read(), archive.records()
         if stored and stored["state"] == "finished":
             lines.append("This study is already done, so it is skipped; force=true runs it again.")
@@ -137,6 +137,14 @@ def _locked(archive: Archive) -> Any:
     return archive.lock.acquire()
 
 
+def _discard(archive: Archive, resources: Resources) -> None:
+    """The earlier attempt's run is completed first, or it would stay running for ever."""
+    if archive.is_unlogged and archive.read():
+        with suppress(NotLoggedError):
+            log_abandoned(archive, resources.uri)
+    archive.clear()
+
+
 def _run_with_bar(study: Study, shown: bool) -> None:
     layout = "{bar:24} {n}/{total} searches, {elapsed}{postfix}"
     with tqdm(
@@ -153,7 +161,8 @@ def _run_with_bar(study: Study, shown: bool) -> None:
 
 def _heading(study: Json) -> list[str]:
     data = study["dataset"]
-    shape = f"{data['n_rows']:,} rows, {data['n_features']:,} features, {len(data['targets']):,} targets"
+    counts = {"rows": data["n_rows"], "features": data["n_features"], "targets": len(data["targets"])}
+    shape = ", ".join(f"{count:,} {noun}" for noun, count in counts.items())
     return [f"{study['name']}: {data['task']}, {shape}", *study["notes"]]
 
 

@@ -19,7 +19,10 @@ def main(argv: list[str]) -> int:
     from mtp_study.analysis.report import write_report
     from mtp_study.analysis.tables import count
     from mtp_study.tracking.reading import read_runs
+    from mtp_study.tracking.tracker import tidy_local_store
 
+    if args.tracking_uri is None:
+        tidy_local_store()
     published = read_published(args.published) if args.published else None
     runs = read_runs(
         uri=args.tracking_uri, experiments=args.experiment, folders=args.folders, where=args.filter

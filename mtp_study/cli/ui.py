@@ -4,7 +4,6 @@ import os
 import socket
 import sys
 from argparse import ArgumentParser
-from contextlib import suppress
 
 from mtp_study.errors import InputError
 
@@ -20,11 +19,10 @@ def main(argv: list[str]) -> int:
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot use port {port} ({error}). Give another with --port.") from error
     from mtp_study.tracking.store import address_of, open_store
-    from mtp_study.tracking.tracker import NotLoggedError, log_left_overs
+    from mtp_study.tracking.tracker import tidy_local_store
 
+    tidy_local_store()
     client = open_store()
-    with suppress(NotLoggedError):
-        list(log_left_overs(None))
     ids = [each.experiment_id for each in client.search_experiments() if each.name != "Default"]
     page = f"/#/experiments/{ids[0]}/runs" if len(ids) == 1 else ""
     print(f"MLflow's UI is starting at http://{_HOST}:{port}{page} (Ctrl-C stops it).", flush=True)

@@ -54,6 +54,10 @@ class Archive:
         self._unlogged.touch()
         write_json(self.folder / "study.json", (self.read() or {"format": FORMAT}) | changes)
 
+    @property
+    def is_unlogged(self) -> bool:
+        return self._unlogged.exists()
+
     def mark_logged(self) -> None:
         self._unlogged.unlink(missing_ok=True)
 

@@ -57,14 +57,26 @@ class Tracker:
 def log_left_overs(uri: str | None, *, any_address: bool = False) -> Iterator[tuple[str, str]]:
     """Log the studies that MLflow missed and no process works on. Yields names and run ids.
 
-    One that still counts as running was killed. Only studies meant for `uri` are sent there,
-    unless `any_address`.
+    Only studies meant for `uri` are sent there, unless `any_address`.
     """
     for archive in Archive.unlogged():
         with suppress(Timeout), archive.lock.acquire(timeout=0):
             study = archive.read()
             if study is None or not (any_address or study["uri"] == (uri and redact(uri))):
                 continue
-            if study["state"] == "running":
-                archive.update(state="killed", ended=time.time())
-            yield study["name"], Tracker(archive, uri, study["experiment"]).finish()
+            yield study["name"], log_abandoned(archive, uri)
+
+
+def log_abandoned(archive: Archive, uri: str | None) -> str:
+    """Log a study whose lock the caller holds. If it still counts as running, it was killed."""
+    study = archive.read()
+    assert study is not None, "only a stored study is logged"
+    if study["state"] == "running":
+        archive.update(state="killed", ended=time.time())
+    return Tracker(archive, uri, study["experiment"]).finish()
+
+
+def tidy_local_store() -> None:
+    """Before this folder's runs are shown, bring them up to date if that is possible."""
+    with suppress(NotLoggedError, OSError):
+        list(log_left_overs(None))

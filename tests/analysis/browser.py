@@ -1,12 +1,12 @@
 """Headless Chromium that can reach loopback and nothing else."""
 
-import os
 import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import sync_playwright
+
+from tests.command import needs
 
 FLAGS = [
     "--disable-gpu",
@@ -31,8 +31,7 @@ def _only_local(route):
 def browser_page(width=1600, height=1000):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
-        stop = pytest.fail if os.environ.get("MTP_STUDY_REQUIRE_DATA") else pytest.skip
-        stop("needs chromium on PATH")
+        needs("chromium on PATH")
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser,

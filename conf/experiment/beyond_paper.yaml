@@ -1,0 +1,17 @@
+# @package _global_
+# The default search with the paper's tree, and the blend of learners, on the paper's folds.
+defaults:
+  - override /searcher: auto
+
+notice: "COST"
+final_model: false
+protocol:
+  undefined_auroc: 0.5
+tracking:
+  experiment: beyond
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: flags,emotions,water-quality,osales,genbase,birds,oes97,oes10,yeast,rf1,scm20d,corel5k,rf2,scm1d
+      learner: paper_tree,auto

@@ -1,0 +1,56 @@
+"""Interrupted studies end as uninterrupted ones. benchmarks/faults.py is the long version."""
+
+import os
+import signal
+
+import pytest
+
+from benchmarks.faults import STUDY, check_resumed
+from tests.command import Project, wait_until
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("uninterrupted"))
+    project.run(STUDY)
+    return project.summary()
+
+
+def interrupt(project, stop, sign_of_progress):
+    process = project.start(STUDY)
+    wait_until(lambda: any(project.folder.glob(sign_of_progress)) or process.poll() is not None)
+    process.send_signal(stop)
+    output, _ = process.communicate()
+    assert process.returncode in (-signal.SIGKILL, 128 + stop), output
+    return output
+
+
+def test_each_signal_in_turn(project, expected):
+    interrupt(project, signal.SIGKILL, "mlruns/mlflow.db.part")
+    output = interrupt(project, signal.SIGINT, "mlruns/studies/*/folds/1")
+    assert "goes on from it" in output and "Traceback" not in output
+    assert [run.info.status for run in project.runs("study")] == ["KILLED"]
+    interrupt(project, signal.SIGTERM, "mlruns/studies/*/folds/final")
+    project.run(STUDY)
+    check_resumed(project, expected)
+
+
+def test_a_killed_run_is_closed_by_the_next_command(project, expected):
+    interrupt(project, signal.SIGKILL, "mlruns/artifacts/*/artifacts/config.json")
+    assert [run.info.status for run in project.runs("study")] == ["RUNNING"]
+    project.run("sync")
+    assert [run.info.status for run in project.runs("study")] == ["KILLED"]
+    project.run(STUDY)
+    check_resumed(project, expected)
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
+def test_a_full_disk_costs_no_finished_fold(project, expected):
+    interrupt(project, signal.SIGKILL, "mlruns/studies/*/folds/0")
+    (archive,) = project.folder.glob("mlruns/studies/*/")
+    (archive / "results").mkdir()
+    (full := archive / "results" / "target_groups.png").symlink_to("/dev/full")
+    assert "The disk is full" in project.run(STUDY, status=1)
+    full.unlink()
+    assert "Went on from 4 finished folds" in project.run(STUDY)
+    check_resumed(project, expected)
