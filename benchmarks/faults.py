@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.command import Project, results
 
 STUDY = (
-    "dataset=planted dataset.n_rows=200 protocol.n_folds=3 protocol.repeats=1 "
+    "dataset=planted dataset.n_rows=600 protocol.n_folds=3 protocol.repeats=1 "
     "searcher=ga searcher.population=30 searcher.generations=12"
 )
 SIGNALS = [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM]

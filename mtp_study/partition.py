@@ -126,5 +126,5 @@ def _urn_chances(n_targets: int) -> Floats:
     """P(k urns) is proportional to k^n / k! (Stam 1983); the tail cut here is below rounding."""
     logs = np.log(np.arange(1, n_targets + 40))
     weights = n_targets * logs - np.cumsum(logs)
-    chances: Floats = np.exp(weights - weights.max())
-    return chances / chances.sum()
+    chances = np.exp(weights - weights.max())
+    return np.asarray(chances / chances.sum())

@@ -20,7 +20,9 @@ ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
 }
-SMALL = "dataset=planted dataset.n_rows=120 dataset.groups=2 dataset.group_size=3 protocol.n_folds=3"
+SMALL = (
+    "dataset=planted dataset.n_rows=120 dataset.groups=2 dataset.group_size=3 protocol.n_folds=3"
+)
 QUICK = f"{SMALL} searcher=greedy protocol.repeats=1 figures=false"
 direct = build_opener(ProxyHandler({}))
 

@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -27,7 +29,8 @@ def _application(config: DictConfig) -> None:
     from mtp_study.cli.job import run_job
 
     if status := run_job(config):
-        raise JobFailedError(status)
+        in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
+        raise JobFailedError(status) if in_sweep else SystemExit(status)
 
 
 def main(argv: list[str]) -> int:

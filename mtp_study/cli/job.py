@@ -161,7 +161,11 @@ def _run_with_bar(study: Study, shown: bool) -> None:
 
 def _heading(study: Json) -> list[str]:
     data = study["dataset"]
-    counts = {"rows": data["n_rows"], "features": data["n_features"], "targets": len(data["targets"])}
+    counts = {
+        "rows": data["n_rows"],
+        "features": data["n_features"],
+        "targets": len(data["targets"]),
+    }
     shape = ", ".join(f"{count:,} {noun}" for noun, count in counts.items())
     return [f"{study['name']}: {data['task']}, {shape}", *study["notes"]]
 

@@ -4,7 +4,7 @@ import os
 import re
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import OverrideParseException
+from hydra.errors import HydraException
 
 from mtp_study.tracking.secrets import PASSWORD
 
@@ -20,7 +20,7 @@ def prepare(argument: str) -> str:
     key, value = override["key"], PASSWORD.sub(_hide, override["value"])
     try:
         OverridesParser.create().parse_override(f"{key}={value}")
-    except OverrideParseException:
+    except HydraException:
         if value.startswith("[") and value.endswith("]"):
             value = _ITEM.sub(lambda item: _quoted(item[0].strip()), value)
         elif not value.startswith(("[", "{")):

@@ -26,12 +26,13 @@ def refuse_foreign(config: Any, allowed: Iterable[str]) -> None:
             raise InputError(
                 f"The stored config holds the interpolation {value!r}; a run's has none."
             )
-        if key != "_target_" or value in loaders or str(value).startswith(packages):
+        name = str(value)
+        if key != "_target_" or name in loaders or name.startswith(packages):
             continue
-        if not _is_settings_class(str(value)):
+        if not _is_settings_class(name):
             raise InputError(
-                f"The run's config would call {value}, which is no learner or searcher of mtp-study "
-                f"or scikit-learn. If you trust it, pass --allow {str(value).partition('.')[0]}."
+                f"The run's config would call {name}, which is no learner or searcher of mtp-study "
+                f"or scikit-learn. If you trust it, pass --allow {name.partition('.')[0]}."
             )
 
 

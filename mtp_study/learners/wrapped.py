@@ -179,7 +179,12 @@ class WrappedFitter(Fitter):
             {} if weights is None else {f"{_last_step(estimator)[0]}sample_weight": weights[rows]}
         )
         X = self._X.iloc[rows] if isinstance(self._X, pd.DataFrame) else self._X[rows]
-        return estimator.fit(X, y, **extra)
+        try:
+            return estimator.fit(X, y, **extra)
+        except ValueError as error:  # How scikit-learn refuses settings and data.
+            raise InputError(
+                f"{type(self._estimator).__name__} cannot be fitted: {error}"
+            ) from error
 
 
 def _last_step(estimator: Any) -> tuple[str, Any]:

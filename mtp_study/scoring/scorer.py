@@ -123,7 +123,7 @@ class Scorer:
             start += own.shape[1]
             for rows, truth in self._views[index]:
                 scores.append(self.metric.overall(Cells(truth, targets, own[:, rows])))
-        return self.metric.sign * np.array(scores)
+        return np.asarray(self.metric.sign * np.array(scores))
 
     @cached_property
     def _views(self) -> list[list[tuple[slice, Truth]]]:

@@ -73,4 +73,4 @@ def _by_target(by_output: Floats, targets: Targets) -> Floats:
     """Two targets are as alike as their most alike outputs. Rounded, so that units break no tie."""
     starts = targets.offsets[:-1]
     rows = np.maximum.reduceat(np.nan_to_num(by_output), starts, axis=0)
-    return np.round(np.maximum.reduceat(rows, starts, axis=1), 10)
+    return np.asarray(np.round(np.maximum.reduceat(rows, starts, axis=1), 10), float)

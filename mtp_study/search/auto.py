@@ -133,8 +133,8 @@ def _choose(
     search: Search, partitions: list[Partition], views: Floats, base: int, margins: Floats
 ) -> int:
     """The best candidate if it clears its margin, else the baseline."""
-    leader = search.trials[partitions[0]]
-    if np.array_equal(leader.views, search.trials[partitions[base]].views):
+    leader, baseline = (np.asarray(search.trials[partitions[i]].views) for i in (0, base))
+    if np.array_equal(leader, baseline):
         # The very same scores from a smaller model need no further evidence.
         return 0
     gains = np.nan_to_num(mean_of_defined(views[base] - views))

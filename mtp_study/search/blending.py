@@ -34,7 +34,7 @@ class Blender:
     def loss(self, weights: Floats) -> float:
         by_output = np.repeat(weights, self._judge.table.targets.widths, axis=1)
         outputs = sum(w * own for w, own in zip(by_output, self._predictions, strict=True))
-        return float(mean_of_defined(self._judge.prediction_losses(outputs)))
+        return float(mean_of_defined(self._judge.prediction_losses(np.asarray(outputs))))
 
     def _common(self) -> Floats:
         """Forward selection with replacement (Caruana et al. 2004), kept at its best length."""

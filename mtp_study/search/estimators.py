@@ -56,9 +56,9 @@ class PartitionSearch(ByGroup):
 
     `estimator` is a learner of this package or any scikit-learn estimator; None is the default
     tree, and "auto" a blend of learners. `searcher` is a name or a searcher object.
-    `inner_folds`, `repeats`, `pooled` and
-    `out_of_bag` set the validation. `tune` is "before", "after", "joint" or a `Tuner`, over
-    `space`. `ensemble` averages that many partitions. `time_budget` is in seconds.
+    `inner_folds`, `repeats`, `pooled` and `out_of_bag` set the validation. `tune` is "before",
+    "after", "joint" or a `Tuner`, over `space`. `ensemble` averages that many partitions.
+    `time_budget` is in seconds.
 
     After `fit`: `partition_` (lists of names, or of positions if the targets had none),
     `metric_`, `best_score_`, `baselines_` (the validation scores of global and local), `results_`
@@ -147,8 +147,7 @@ class PartitionSearch(ByGroup):
         if not isinstance(searcher, Searcher) or searcher.sees_test_rows:
             require_choice("searcher", searcher, SEARCHERS)
             searcher = SEARCHERS[str(searcher)]()
-        tune: Any = self.tune
-        tuner = Tuner(when=tune) if isinstance(tune, str) else tune
+        tuner = Tuner(when=self.tune) if isinstance(self.tune, str) else self.tune
         return Strategy(seeded(learner, seed), searcher, tuner, self.space or {}, self.ensemble)
 
     def _keep(self, selection: Selection, table: Table) -> None:

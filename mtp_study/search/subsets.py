@@ -39,7 +39,7 @@ class SubsetProgramme:
                 _extend(costs, sizes, self._layers[-2], self._layers[-1])
 
     def best(self) -> Partition:
-        masks, left = [], self._everything
+        masks, left = list[int](), self._everything
         while left:
             masks.append(int(self._layers[-1 - len(masks)][left, 3]))
             left ^= masks[-1]

@@ -35,7 +35,7 @@ _ROUNDS_BETWEEN_PRUNINGS = 2
 class Tuner:
     """When and how to tune. `trials` and `seconds` bound each tuning. See conf/tune."""
 
-    when: Literal["before", "after", "joint"] = "before"
+    when: str = "before"
     sampler: Literal["tpe", "random", "grid"] = "tpe"
     trials: int = 20
     seconds: float | None = None
@@ -56,7 +56,7 @@ class Tuner:
 
 
 class Tuned(NamedTuple):
-    """The best trial. Its settings are empty where none beat the learner as it was given."""
+    """The best trial, or the learner as it was given if none beat that."""
 
     loss: float
     groups: Sequence[Group]
@@ -80,7 +80,8 @@ class Tuning:
 
     def tune(self, scope: str, groups: Sequence[Group], vary: Constraints | None = None) -> Tuned:
         """One set of settings for these groups. With `vary`, the partition is searched as well."""
-        best = Tuned(_mean(self._losses(self._untuned, groups)), groups, self.learner, {})
+        given = {name: self.learner.get_params()[name] for name in self.space.distributions}
+        best = Tuned(_mean(self._losses(self._untuned, groups)), groups, self.learner, given)
         genome = Genome(len(self.problem.table.targets), packed=False)
         genes = {} if vary is None else genome.distributions
         end = time.monotonic() + (self.tuner.seconds or math.inf)

@@ -102,7 +102,7 @@ def _search(client: MlflowClient, experiment_ids: list[str], wanted: str) -> Ite
 
 
 def _read(run: Run) -> tuple[Json, list[list[object]]]:
-    """A row of `Runs.studies` and the rows of its folds, or an error that says why there are none."""
+    """A row of `Runs.studies` and the rows of its folds, or an error that says why not."""
     tags, params = run.data.tags, run.data.params
     if run.info.status != "FINISHED":
         raise InputError(_UNFINISHED.get(run.info.status, "it has not finished"))

@@ -1,5 +1,6 @@
 """A study's results in brief: `summary.json`, and the verdict in words."""
 
+from collections.abc import Sized
 from statistics import fmean
 
 import numpy as np
@@ -134,7 +135,7 @@ def _caveats(summary: Json) -> list[str]:
     if left_out := sum(fold["undefined_targets"] for fold in summary["folds"]):
         cells = len(summary["folds"]) * len(summary["dataset"]["targets"])
         lines.append(
-            f"{left_out} of {cells} per-target scores are left out: their fold's rows hold one value."
+            f"{left_out} of {cells} target scores are left out: their fold's rows hold one value."
         )
     if summary["out_of_time"]:
         lines.append("The time budget ended the search early, with its best so far.")
@@ -163,5 +164,5 @@ def _number(value: float | None) -> str:
     )
 
 
-def _count(items: list[object], noun: str) -> str:
+def _count(items: Sized, noun: str) -> str:
     return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"

@@ -12,7 +12,7 @@ _clock = count()
 
 
 def run(dataset="a", searcher="ga", test=1.0, *, folds=range(4), baselines=(2.0, 3.0), **fields):
-    """Each score rises by a tenth from fold to fold, so the mean of four is 0.15 above the first."""
+    """Each score rises by a tenth a fold, so the mean of four is 0.15 above the first."""
     started = next(_clock)
     study = {
         "run_id": f"run{started}",

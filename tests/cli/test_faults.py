@@ -16,8 +16,8 @@ def expected(tmp_path_factory):
     return project.summary()
 
 
-def interrupt(project, stop, sign_of_progress):
-    process = project.start(STUDY)
+def interrupt(project, stop, sign_of_progress, study=STUDY):
+    process = project.start(study)
     wait_until(lambda: any(project.folder.glob(sign_of_progress)) or process.poll() is not None)
     process.send_signal(stop)
     output, _ = process.communicate()
@@ -26,22 +26,22 @@ def interrupt(project, stop, sign_of_progress):
 
 
 def test_each_signal_in_turn(project, expected):
-    interrupt(project, signal.SIGKILL, "mlruns/mlflow.db.part")
+    interrupt(project, signal.SIGKILL, "mlruns/studies/*/folds/0")
     output = interrupt(project, signal.SIGINT, "mlruns/studies/*/folds/1")
     assert "goes on from it" in output and "Traceback" not in output
     assert [run.info.status for run in project.runs("study")] == ["KILLED"]
-    interrupt(project, signal.SIGTERM, "mlruns/studies/*/folds/final")
+    interrupt(project, signal.SIGTERM, "mlruns/studies/*/folds/2")
     project.run(STUDY)
     check_resumed(project, expected)
 
 
-def test_a_killed_run_is_closed_by_the_next_command(project, expected):
-    interrupt(project, signal.SIGKILL, "mlruns/artifacts/*/artifacts/config.json")
+def test_a_killed_run_is_closed_by_the_next_command(project):
+    endless = f"{STUDY} searcher.generations=10000000 searcher.patience=10000000"
+    interrupt(project, signal.SIGKILL, "mlruns/mlflow.db.part", endless)
+    interrupt(project, signal.SIGKILL, "mlruns/artifacts/*/artifacts/config.json", endless)
     assert [run.info.status for run in project.runs("study")] == ["RUNNING"]
     project.run("sync")
     assert [run.info.status for run in project.runs("study")] == ["KILLED"]
-    project.run(STUDY)
-    check_resumed(project, expected)
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")

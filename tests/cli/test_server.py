@@ -16,7 +16,9 @@ PASSWORD = "s3cret-Word"
 
 @pytest.fixture(scope="module")
 def database():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=0)
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=0
+    )
     if not found:
         needs("PostgreSQL")
     # PostgreSQL refuses to run as root.

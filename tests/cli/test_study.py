@@ -119,7 +119,9 @@ def test_reproduce_from_a_run_and_from_a_changed_folder(copy):
 
 def test_a_study_cut_short_says_so_and_reproduces(project):
     endless = "searcher=ga searcher.generations=100000 searcher.patience=100000"
-    output = project.run(f"dataset=planted {endless} time_budget=3 protocol.folds=[0] figures=false")
+    output = project.run(
+        f"dataset=planted {endless} time_budget=3 protocol.folds=[0] figures=false"
+    )
     assert project.summary()["out_of_time"] and "time budget ended the search" in output
     assert "Identical" in project.run("reproduce latest")
 

@@ -38,7 +38,9 @@ class TreeFitter(Fitter):
     ) -> None:
         self._features, self._targets = table.features, table.targets
         self._settings, self._entropy, self._n_jobs = settings, entropy, n_jobs
-        self._seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
+        self._seeds = np.asarray(
+            np.random.SeedSequence(seed).generate_state(n_trees, np.uint64), np.uint64
+        )
         weights = row_weights(table.weights, len(table))
         self._outputs, self._impurities = as_outputs(table.targets, weights, entropy)
         self._sorted: tuple[Columns, Lookup] | None = None

@@ -66,7 +66,7 @@ def grow_batch(
     tree: Tree,
     harvest: Harvest,
 ) -> bool:
-    """Fill `harvest`, and leave the last tree in `tree`. False if the working space is too small."""
+    """Fill `harvest`, and leave the last tree in `tree`. False if there is too little room."""
     n_rows, room = len(outputs.row_weights), len(tree.nodes)
     places, shares = np.empty(room + 2 * FLOCK, np.int64), np.empty(room)
     notes, draws, usable = np.empty((room, 2)), np.empty(n_rows), np.empty(n_rows)

@@ -1,6 +1,7 @@
 """Applying a chosen test to a node's rows."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,7 +105,7 @@ def divide_rows(
     rows, weights, stay, move = stacks.rows, stacks.weights, start, top
     for position in range(at(start), at(stop)):
         row, weight = rows[position], weights[position]
-        side = np.int64(scratch.sides[at(row)])
+        side: Any = np.int64(scratch.sides[at(row)])
         scratch.weights[at(row)] = 0
         rows[at(stay)] = rows[at(move)] = row
         weights[at(stay)] = weights[at(move)] = weight

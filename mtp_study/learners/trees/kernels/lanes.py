@@ -147,7 +147,8 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start bringing an element into the cache. A position outside the array is harmless."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address, word = _address(context, builder, array, *values, ir.IntType(8)), ir.IntType(32)
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, word(0), word(3), word(1)])

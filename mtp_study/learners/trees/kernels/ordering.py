@@ -1,5 +1,7 @@
 """Two ways to have a node's rows in a feature's order: inherit the list, or sort on demand."""
 
+from typing import Any
+
 import numpy as np
 
 from mtp_study.arrays import Ints
@@ -72,7 +74,7 @@ def divide_lists(
         if n_moving:
             for position in range(at(start), at(stop)):
                 entry = entries[position]
-                side = np.int64(sides[row_of(entry)])
+                side: Any = np.int64(sides[row_of(entry)])
                 entries[at(stay)] = entries[at(move)] = entry
                 stay, move = stay + (side & STAYS), move + (side >> 1)
         else:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import inlined, kernel, step
@@ -94,7 +95,7 @@ def _value(rows: Rows, row: int, feature: int) -> float:
 
 
 @inlined
-def _find(keys: Ints, low: int, size: int, key: int) -> int:
+def _find(keys: NDArray[np.integer], low: int, size: int, key: int) -> int:
     """The position of a key among `size` sorted ones from `low` on, or -1."""
     while size > 1:
         half = size >> 1
