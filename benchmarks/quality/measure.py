@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -50,40 +49,34 @@ ABLATION = {
 }
 
 
+_KEYS = ["method", "dataset", "seed", "fold"]
+
+
 def read_scores() -> pd.DataFrame:
-    empty = pd.DataFrame(columns=["method", "dataset", "fold"])
+    empty = pd.DataFrame(columns=_KEYS)
     return pd.read_csv(SCORES) if SCORES.exists() else empty
 
 
 def measure(
-    methods: Iterable[str],
-    datasets: Iterable[str],
-    folds: list[int],
-    n_jobs: int,
-    cache: Path | None,
+    method: str, dataset: str, seed: int, folds: list[int], n_jobs: int, cache: Path | None
 ) -> None:
-    for dataset in datasets:
-        for method in methods:
-            scores = read_scores()
-            done = set(scores.fold[(scores.method == method) & (scores.dataset == dataset)])
-            if not (wanted := [fold for fold in folds if fold not in done]):
-                continue
-            parts = {"learner": "paper_tree"} | (METHODS | ABLATION)[method]
-            settings = {"undefined_auroc": 0.5, "folds": wanted} | parts.pop("validation", {})
-            study = experiment(dataset, protocol=("nested", settings), **parts)
-            for fold in study.folds:
-                started = time.process_time()
-                row = {"method": method, "dataset": dataset, "fold": fold.number}
-                row |= {"metric": study.metric.name} | _run(method, study, fold, n_jobs, cache)
-                if cache is None:
-                    row["cpu_seconds"] = time.process_time() - started
-                _append(row)
+    scores = read_scores().query("method == @method and dataset == @dataset and seed == @seed")
+    if not (wanted := sorted(set(folds) - set(scores.fold))):
+        return
+    parts = {"learner": "paper_tree"} | (METHODS | ABLATION)[method]
+    settings = {"undefined_auroc": 0.5, "folds": wanted} | parts.pop("validation", {})
+    study = experiment(dataset, protocol=("nested", settings), seed=seed, **parts)
+    for fold in study.folds:
+        started = time.process_time()
+        row = {"method": method, "dataset": dataset, "seed": seed, "fold": fold.number}
+        row |= {"metric": study.metric.name} | _run(method, study, fold, n_jobs, cache)
+        _append(row | {"cpu_seconds": round(time.process_time() - started, 2)})
 
 
 def _run(method: str, study: Experiment, fold: Fold, n_jobs: int, cache: Path | None) -> dict:
-    metric = study.metric.name
+    metric, seed = study.metric.name, study.setup.seed
     if method == "scikit-learn":
-        test, model = best_of_four(study.table, Split(fold.train, fold.test), metric)
+        test, model = best_of_four(study.table, Split(fold.train, fold.test), metric, seed)
         return {"test": test, "model": model}
     with Engine(n_jobs, cache) as engine, tempfile.TemporaryDirectory() as folder:
         record = study.run_fold(fold, engine, journal=Path(folder) / "log", limit=Limit())
@@ -100,7 +93,5 @@ def _append(row: dict) -> None:
     with FileLock(Path(tempfile.gettempdir()) / "mtp-study-quality.lock"):
         scores = pd.DataFrame([*read_scores().to_dict("records"), row])
         draft = SCORES.with_suffix(".part")
-        scores.sort_values(["method", "dataset", "fold"]).to_csv(
-            draft, index=False, float_format="%.7g"
-        )
+        scores.sort_values(_KEYS).to_csv(draft, index=False, float_format="%.7g")
         draft.replace(SCORES)

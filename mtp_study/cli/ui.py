@@ -20,14 +20,16 @@ def main(argv: list[str]) -> int:
         raise InputError(f"Cannot use port {port} ({error}). Give another with --port.") from error
     from mtp_study.tracking.store import address_of, open_store
     from mtp_study.tracking.tracker import tidy_local_store
+    from mtp_study.tracking.view import page_of
 
     tidy_local_store()
-    client = open_store()
-    ids = [each.experiment_id for each in client.search_experiments() if each.name != "Default"]
-    page = f"/#/experiments/{ids[0]}/runs" if len(ids) == 1 else ""
-    print(f"MLflow's UI is starting at http://{_HOST}:{port}{page} (Ctrl-C stops it).", flush=True)
+    experiments = open_store().search_experiments(filter_string="name != 'Default'")
+    print("MLflow's UI is starting (Ctrl-C stops it). Open:")
+    for each in experiments:
+        print(f"  {each.name}: http://{_HOST}:{port}{page_of(each.experiment_id)}", flush=True)
     # The server's background jobs serve other uses of MLflow, and take a gigabyte.
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
     server = ["server", "--backend-store-uri", address_of(None), "--no-serve-artifacts"]
     server += ["--host", _HOST, "--port", str(port), "--workers", "1"]
     server += ["--uvicorn-opts", "--log-level warning"]

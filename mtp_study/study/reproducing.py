@@ -67,5 +67,12 @@ def _changes(then: Any, now: Any, key: str = "") -> Iterator[str]:
     if isinstance(then, dict) and isinstance(now, dict):
         for name in then | now:
             yield from _changes(then.get(name), now.get(name), f"{key}.{name}".lstrip("."))
-    elif then != now:
+    elif not _same(then, now):
         yield f"{key} was {then} and is {now}"
+
+
+def _same(then: Any, now: Any) -> bool:
+    """Another processor may add in another order, which shows in a score's last digits."""
+    if isinstance(then, float) and isinstance(now, float):
+        return math.isclose(then, now, rel_tol=1e-10)
+    return bool(then == now)

@@ -12,6 +12,7 @@ from mlflow.exceptions import MlflowException
 from mtp_study.errors import InputError
 from mtp_study.tracking.schema import HOME, LEVEL_TAG
 from mtp_study.tracking.secrets import redact
+from mtp_study.tracking.view import experiment_tags
 
 _DATABASE = HOME / "mlflow.db"
 _LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri"}
@@ -42,9 +43,7 @@ def experiment_id(client: MlflowClient, name: str) -> str:
         served = str(client.tracking_uri).startswith(("http", "databricks"))
         location = None if served else _artifacts().as_uri()
         try:
-            # The tag makes the UI open on the runs.
-            kind = {"mlflow.experimentKind": "custom_model_development"}
-            return str(client.create_experiment(name, location, kind))
+            return str(client.create_experiment(name, location, experiment_tags()))
         except MlflowException:
             if (experiment := client.get_experiment_by_name(name)) is None:
                 raise

@@ -21,7 +21,10 @@ FLAGS = [
 
 def _only_local(route):
     address = urlsplit(route.request.url)
-    if address.scheme == "file" or address.hostname == "127.0.0.1":
+    # MLflow's assistant panel would have the server look for chat providers.
+    if address.scheme == "file" or (
+        address.hostname == "127.0.0.1" and "/assistant/" not in address.path
+    ):
         route.continue_()
     else:
         route.abort()
