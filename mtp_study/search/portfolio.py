@@ -28,10 +28,12 @@ from mtp_study.search.state import Problem, as_json
 
 # A handful of weights needs no more evidence than this, and each further split costs every fit.
 _ROWS_TO_SCORE = 2500
+# Rows times landmarks squared.
+_KERNEL_WORK = 1e10
 
 
 class Portfolio(Learner):
-    """`candidates` are the learners to choose from; None is `default_candidates()`.
+    """`candidates` are the learners to choose from; None is `default_candidates`.
 
     Only a search can use it: as `learner=auto`, or as the estimator of a search estimator.
     """
@@ -47,21 +49,21 @@ class Portfolio(Learner):
 
     def learners(self, table: Table) -> list[Learner]:
         seed = resolve_seed(self.random_state)
-        learners = [
-            seeded(as_learner(each), seed) for each in self.candidates or default_candidates()
-        ]
+        candidates = self.candidates or default_candidates(len(table))
+        learners = [seeded(as_learner(each), seed) for each in candidates]
         for learner in learners if self.candidates else []:
             learner.refuse_unusable_weights(table)
         return [learner for learner in learners if table.weights is None or learner.takes_weights]
 
 
-def default_candidates() -> list[Learner]:
+def default_candidates(n_rows: int) -> list[Learner]:
     """Learners that err differently. The first is the answer if there is no time for more."""
+    n_landmarks = int(np.clip(np.sqrt(_KERNEL_WORK / n_rows), 500, 2000))
     return [
         ClusteringForest(),
         Ridge(),
-        Ridge(feature_map="exponential"),
-        Ridge(feature_map="rbf", gamma=0.3),
+        Ridge(feature_map="exponential", n_landmarks=n_landmarks),
+        Ridge(feature_map="rbf", gamma=0.3, n_landmarks=n_landmarks),
         Knn(),
         ExtraTrees(),
         ClusteringForest(max_features=0.3, min_samples_leaf=4),
@@ -102,7 +104,10 @@ def choose_blend(problem: Problem, portfolio: Portfolio, searcher: Searcher) -> 
         for learner in others:
             with problem.clock.step() as deadline:
                 enter(learner, whole, deadline)
-    leader = min(entrants, key=lambda each: (each.partition is None, loss(each))).learner
+    # A search is many fits, so a learner that validates with one fit a group goes first.
+    leader = min(
+        entrants, key=lambda e: (e.partition is None, not e.learner.has_out_of_bag(), loss(e))
+    ).learner
     search = run_search(problem, leader, searcher)
     for partition in (search.result, *search.baselines.values()):
         enter(leader, partition)

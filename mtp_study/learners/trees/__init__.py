@@ -12,7 +12,7 @@ from mtp_study.learners.trees.learners import (
     ExtraTreesRegressor,
 )
 
-ENGINE_VERSION: int = 2
+ENGINE_VERSION: int = 3
 """Part of the key of cached scores. Raise it with any change to what a tree predicts."""
 
 __all__ = [

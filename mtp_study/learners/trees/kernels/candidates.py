@@ -27,6 +27,7 @@ from mtp_study.learners.trees.kernels.layout import (
 from mtp_study.learners.trees.kernels.sweep import Cut, bar_after
 
 _GREEDY_STEPS = 32
+_FEW_ENTRIES = 16
 _ROUNDING = 1 + 1e-12
 
 
@@ -90,32 +91,54 @@ def random_threshold(
     values: Floats,
     least: float,
 ) -> tuple[float, int, float]:
-    """A uniform threshold: its gain, the last level above it, and itself. Needs no sorting."""
+    """A uniform threshold: its gain, a last level above it, and itself. Needs no sorting."""
     top, bottom = usual, -1 if usual == NO_LEVEL else usual
-    for entry in entries:
-        level = level_of(entry)
-        top = level if level < top else top
-        bottom = level if bottom < level < MISSING else bottom
+    for position in range(len(entries)):
+        level = level_of(entries[at(position)])
+        top, bottom = min(top, level), max(bottom, level if level < MISSING else -1)
     if top >= bottom:
         return 0.0, 0, 0.0
     share = uniform(scratch.random)
     threshold = values[bottom] * (1 - share) + values[top] * share
     if not values[bottom] <= threshold < values[top]:
         threshold = values[bottom]
-    while bottom - top > 1:
-        middle = (top + bottom) >> 1
-        top, bottom = (middle, bottom) if values[middle] > threshold else (top, middle)
-    # Either side gives the gain, so sum the one without the unlisted rows.
-    low, high = (0, top) if usual > top else (bottom, MISSING if missing == LOW else NO_LEVEL)
-    if usual <= top:
+    top = _last_above(values, threshold, entries, usual, top, bottom)
+    # Either side gives the gain, so sum the one without the unlisted rows, or else the smaller.
+    n_above = 0
+    for position in range(len(entries)):
+        n_above += level_of(entries[at(position)]) <= top
+    upper = 2 * n_above <= len(entries) if usual == NO_LEVEL else usual > top
+    low, high = (0, top) if upper else (top + 1, MISSING if missing == LOW else NO_LEVEL)
+    if not upper:
         clear(spare, YES)
     count = 0
-    for entry in entries:
+    for position in range(len(entries)):
+        entry = entries[at(position)]
         scratch.keys[at(count)] = row_of(entry)
         count += (low <= level_of(entry)) & (level_of(entry) <= high)
-    for row in scratch.keys[:count]:
+    for position in range(count):
+        row = scratch.keys[at(position)]
         add(spare, YES, goal.rows, row, scratch.weights[at(row)])
     return gain_of(goal, spare, YES, least), top, threshold
+
+
+@inlined
+def _last_above(
+    values: Floats, threshold: float, entries: Ints, usual: int, top: int, bottom: int
+) -> int:
+    """A level that parts the node's rows at the threshold, which lies between top and bottom."""
+    if len(entries) <= _FEW_ENTRIES and usual == NO_LEVEL:
+        # These reads do not wait for each other, as those of a bisection do.
+        for position in range(len(entries)):
+            level = min(level_of(entries[at(position)]), bottom)
+            top = max(top, level * (values[at(level)] > threshold))
+        return top
+    size = bottom - top
+    while size > 1:
+        half = size >> 1
+        top += half * (values[at(top + half)] > threshold)
+        size -= half
+    return top
 
 
 @step

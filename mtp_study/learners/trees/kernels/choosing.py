@@ -142,7 +142,7 @@ def best_test(
             if gaps and settings.missing == LEARN:
                 missing = LOW if uniform(scratch.random) < 0.5 else HIGH
             start_sums(goal, sums, node, weights, own, missing)
-            values = columns.values[columns.value_starts[column] :]
+            values = columns.values[at(columns.value_starts[at(column)]) :]
             gain, above, threshold = random_threshold(
                 goal, sums.spare, scratch, own, usual, missing, values, least
             )
