@@ -69,7 +69,9 @@ def _peer(done: Finished, dataset: str, learner: str, protocol: str, most: int =
         for round_ in same.setup.protocol.fold_rounds(same.table, fold, same.setup.learner, 0)
         for group in groups
     ]
-    return seconds_to_fit(same.table, fits, n_jobs=2, most=most)
+    return seconds_to_fit(
+        same.table, fits, n_jobs=2, most=most, leaf=same.setup.learner.min_samples_leaf
+    )
 
 
 def _row(case: str, done: Finished, peer: float) -> dict:

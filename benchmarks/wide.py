@@ -35,6 +35,6 @@ def run(quick: bool) -> list[dict]:
         split, targets = make_splits(table, 10, 0)[0], tuple(range(len(table.targets)))
         local = [(split, (target,)) for target in targets]
         rows[-1]["peer"] = sum(
-            seconds_to_fit(table, fits, 2, 12) for fits in ([(split, targets)], local)
+            seconds_to_fit(table, fits, 2, 12, leaf=1) for fits in ([(split, targets)], local)
         )
     return rows

@@ -1,5 +1,6 @@
 """The entry point. It imports little, so that help and mistakes in overrides come at once."""
 
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,10 @@ def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     signal.signal(signal.SIGTERM, _terminate)
+    # The libraries make a million lasting objects, which the collector would walk again and again.
+    gc.set_threshold(100_000)
+    # A fitting thread needs the GIL only briefly, and should not wait 5 ms for the logging thread.
+    sys.setswitchinterval(0.0005)
     try:
         status = _dispatch(sys.argv[1:])
     except InputError as error:
@@ -34,6 +39,7 @@ def main() -> None:
         # The reader has left, as `head` does. Without this, Python complains again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    gc.freeze()  # Spares the last collection.
     sys.exit(status)
 
 

@@ -30,13 +30,15 @@ class Cluster:
         self._client.wait_for_workers(1)
         self._executor = self._client.get_executor(pure=False)
         self._tables: dict[str, Any] = {}
+        self._sending = threading.Lock()
         self.size = self._count_threads()
 
     def submit(self, job: Job, groups: list[Group]) -> Future[Timed]:
         fingerprint = job.table.fingerprint
-        if fingerprint not in self._tables:
-            # As a task, not scattered: the scheduler can then restore it if its holders die.
-            self._tables[fingerprint] = self._client.submit(_same, job.table, pure=False)
+        with self._sending:
+            if fingerprint not in self._tables:
+                # As a task, not scattered: the scheduler can then restore it if its holders die.
+                self._tables[fingerprint] = self._client.submit(_same, job.table, pure=False)
         if not job.shelf.entries:
             self.size = self._count_threads()
         task = _Task(job.assignment, groups)

@@ -1,11 +1,13 @@
 """Where groups are fitted: on this machine's threads or on a cluster, behind the cache."""
 
+import copy
 import math
+import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -88,6 +90,7 @@ class Engine:
         self._cache, self._cache_mb, self._scheduler = cache, cache_mb, scheduler
         self._unsaved: set[Shelf] = set()
         self._trimmed = time.monotonic()
+        self._stopped = threading.Event()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -102,6 +105,25 @@ class Engine:
 
     def __exit__(self, *error: object) -> None:
         self._resources.close()
+
+    @property
+    def n_workers(self) -> int:
+        return self._pool.size
+
+    @contextmanager
+    def lane(self) -> Iterator[Self]:
+        """An engine on the same workers and cache for another thread, with its own `fits`."""
+        lane = copy.copy(self)
+        lane.fits, lane._unsaved = 0, set()
+        try:
+            yield lane
+        finally:
+            lane.save()
+            lane._trim()
+
+    def stop(self) -> None:
+        """Make every lane raise `CancelledError` when it next asks for entries."""
+        self._stopped.set()
 
     def job(self, table: Table, assignment: Assignment) -> Job:
         self.save()
@@ -118,7 +140,7 @@ class Engine:
             if (missing := [group for group in groups if group not in job.shelf.entries])
         )
         running: dict[Future[Timed], tuple[Job, list[Group]]] = {}
-        while waiting or running:
+        while not self._stopped.is_set():
             while waiting and len(running) < 2 * self._pool.size:
                 if time.monotonic() > deadline:
                     for future in running:
@@ -129,8 +151,11 @@ class Engine:
                     running[self._pool.submit(job, task)] = job, task
                 if queue:
                     waiting.append((job, queue))
+            if not running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 self._store(*running.pop(future), *future.result())
+        raise CancelledError
 
     def save(self) -> None:
         """Write to the cache all that is not yet there."""

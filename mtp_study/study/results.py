@@ -6,14 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from mtp_study.data.export import write_table
+from mtp_study.learners.partitioned import BlendModel
 from mtp_study.partition import Partition
 from mtp_study.study.fold import Experiment
 from mtp_study.tracking.archive import FINAL, Archive, per_target_table, save_table
 from mtp_study.tracking.record import FoldRecord
-from mtp_study.tracking.schema import Json
+from mtp_study.tracking.schema import PREDICTOR, Json
 
 PREDICTIONS = "predictions.parquet"
 ACCOUNT = "model.txt"
+# A later file may be saved another way, but its values are likely spelled as in training.
+_SPELLING_OPTIONS = ("decimal", "date_format", "missing")
 
 
 def save_predictions(experiment: Experiment, record: FoldRecord, folder: Path) -> None:
@@ -32,6 +35,16 @@ def save_predictions(experiment: Experiment, record: FoldRecord, folder: Path) -
     keys = {(f"{name} number" if name in frame else name): value for name, value in keys.items()}
     parts = [pd.DataFrame(keys), frame, chances.drop(columns=frame.columns, errors="ignore")]
     write_table(pd.concat(parts, axis=1), folder / PREDICTIONS)
+
+
+def save_model(experiment: Experiment, model: BlendModel, source: Json, folder: Path) -> None:
+    """The final model and its account. `source` is the data set's config."""
+    from mtp_study.tracking.predictor import Predictor  # skops is slow to import.
+
+    encoders = experiment.feature_encoder, experiment.target_encoder
+    reading = {key: source[key] for key in _SPELLING_OPTIONS if source.get(key) is not None}
+    Predictor(*encoders, model, experiment.dataset.id_column, reading).save(folder / PREDICTOR)
+    (folder / ACCOUNT).write_text(model.describe(*encoders) + "\n", "utf-8")
 
 
 def save_results(experiment: Experiment, archive: Archive, figures: bool) -> None:

@@ -4,26 +4,31 @@ import shutil
 import time
 import traceback
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from mtp_study.errors import InputError
+from mtp_study.learners.partitioned import BlendModel
 from mtp_study.scoring.engine import Engine
+from mtp_study.search.journal import quiet_optuna
 from mtp_study.search.limit import Limit
-from mtp_study.study.fold import Experiment
-from mtp_study.study.results import ACCOUNT, save_predictions, save_results
+from mtp_study.study.fold import Experiment, OnStep
+from mtp_study.study.results import save_model, save_predictions, save_results
 from mtp_study.tracking.archive import FINAL, Archive
-from mtp_study.tracking.schema import HOME, PREDICTOR, Json
+from mtp_study.tracking.record import FoldRecord
+from mtp_study.tracking.schema import HOME, Json
 from mtp_study.tracking.secrets import redact
 from mtp_study.tracking.tracker import NotLoggedError, Tracker
 
 Progress = Callable[[int, int, int, float | None], None]
 """Is told the searches done and in all, and the running one's step and best score."""
 
-# A later file may be saved another way, but its values are likely spelled as in training.
-_SPELLING_OPTIONS = ("decimal", "date_format", "missing")
+Searched = tuple[FoldRecord, BlendModel | None]
+
+_MOST_CELLS_FOR_LANES = 1_000_000
+_WORKERS_IN_A_LANE = 4
 
 
 @dataclass(frozen=True)
@@ -99,38 +104,57 @@ class Study:
         # Without the shared cache, one of its own still lets a killed search resume.
         private = self._archive.folder / "scores"
         cache = HOME / "scores" if resources.cache else private
+        n_done = total - len(left)
+
+        def search(number: int | str) -> Searched:
+            to_come = len(left) - left.index(number)
+            limit = Limit(None if end is None else (end - time.monotonic()) / to_come)
+            with engine.lane() as lane:
+                return self._search(number, lane, limit, lambda *now: progress(n_done, total, *now))
+
         with Engine(resources.n_jobs, cache, resources.cache_mb, resources.scheduler) as engine:
-            for n_done, fold in enumerate(left, total - len(left)):
-                progress(n_done, total, 0, None)
-                seconds = None if end is None else (end - time.monotonic()) / (total - n_done)
-                self._run_search(fold, engine, Limit(seconds), partial(progress, n_done, total))
-                self._tracker.update()
+            n_lanes = max(1, min(self._n_lanes(engine), len(left)))
+            # Threads that each set and restore Optuna's log level would undo each other.
+            with quiet_optuna(), ThreadPoolExecutor(n_lanes, "search") as lanes:
+                try:
+                    progress(n_done, total, 0, None)
+                    for record, model in lanes.map(search, left):
+                        self._store(replace(record, seconds=record.seconds / n_lanes), model)
+                        self._tracker.update()
+                        n_done += 1
+                        progress(n_done, total, 0, None)
+                finally:
+                    engine.stop()
         shutil.rmtree(private, ignore_errors=True)
 
-    def _run_search(
-        self, number: int | str, engine: Engine, limit: Limit, on_step: Callable[[int, float], None]
-    ) -> None:
-        experiment, archive = self._experiment, self._archive
-        names, journal = list(experiment.table.targets.names), archive.journal(number)
-        if number != FINAL:
-            fold = next(fold for fold in experiment.folds if fold.number == number)
-            record = experiment.run_fold(
-                fold, engine, journal=journal, limit=limit, on_step=on_step
-            )
-            with archive.adding(record, names) as folder:
-                save_predictions(experiment, record, folder)
-            return
-        from mtp_study.tracking.predictor import Predictor  # skops is slow to import.
+    def _n_lanes(self, engine: Engine) -> int:
+        """How many searches run at once, so that one's small steps leave no worker idle.
 
-        record, model = experiment.run_final(engine, journal=journal, limit=limit, on_step=on_step)
-        encoders = experiment.feature_encoder, experiment.target_encoder
-        source: Mapping[str, object] = self._study["config"]["dataset"]
-        reading = {key: source[key] for key in _SPELLING_OPTIONS if source.get(key) is not None}
-        with archive.adding(record, names) as folder:
-            Predictor(*encoders, model, experiment.dataset.id_column, reading).save(
-                folder / PREDICTOR
-            )
-            (folder / ACCOUNT).write_text(model.describe(*encoders) + "\n", "utf-8")
+        One, if time is limited, or if the table is large: its fits are long, and its memory counts.
+        """
+        table, tuner = self._experiment.table, self._experiment.setup.tuner
+        timed = self._study["config"]["time_budget"] is not None or (tuner and tuner.seconds)
+        cells = len(table) * (len(table.features.names) + len(table.targets))
+        if timed or engine.n_workers == 1 or cells > _MOST_CELLS_FOR_LANES:
+            return 1
+        return max(2, engine.n_workers // _WORKERS_IN_A_LANE)
+
+    def _search(self, number: int | str, engine: Engine, limit: Limit, on_step: OnStep) -> Searched:
+        experiment, journal = self._experiment, self._archive.journal(number)
+        if number == FINAL:
+            return experiment.run_final(engine, journal=journal, limit=limit, on_step=on_step)
+        fold = next(fold for fold in experiment.folds if fold.number == number)
+        return experiment.run_fold(
+            fold, engine, journal=journal, limit=limit, on_step=on_step
+        ), None
+
+    def _store(self, record: FoldRecord, model: BlendModel | None) -> None:
+        experiment = self._experiment
+        with self._archive.adding(record, list(experiment.table.targets.names)) as folder:
+            if model is None:
+                save_predictions(experiment, record, folder)
+            else:
+                save_model(experiment, model, self._study["config"]["dataset"], folder)
 
     def _record_failure(self, error: BaseException) -> None:
         failed = isinstance(error, Exception)
