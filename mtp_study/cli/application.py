@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -13,11 +12,9 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from mtp_study.cli.overrides import prepare
+from mtp_study.cli.usage import CONF
 from mtp_study.errors import InputError, unknown_name
 from mtp_study.tracking.secrets import redact
-
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
 class JobFailedError(Exception):

@@ -49,7 +49,8 @@ def _dispatch(argv: list[str]) -> int:
         raise InputError(
             f"{unknown_name('subcommand', command, SUBCOMMANDS)} See mtp-study --help."
         )
-    module = import_module(f"mtp_study.cli.{command or 'application'}")
+    plain = "usage" if argv in (["--help"], ["-h"]) else "application"
+    module = import_module(f"mtp_study.cli.{command or plain}")
     return int(module.main(argv[1:] if command else argv))
 
 

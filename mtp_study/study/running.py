@@ -118,7 +118,7 @@ class Study:
             with quiet_optuna(), ThreadPoolExecutor(n_lanes, "search") as lanes:
                 try:
                     progress(n_done, total, 0, None)
-                    for record, model in lanes.map(search, left):
+                    for record, model in (lanes.map if n_lanes > 1 else map)(search, left):
                         self._store(replace(record, seconds=record.seconds / n_lanes), model)
                         self._tracker.update()
                         n_done += 1

@@ -164,4 +164,5 @@ def test_a_mistake_gets_one_message(project, command, message):
 def test_help_imports_no_heavy_library(project):
     imports = project.run("-X importtime -m mtp_study --help", program="python")
     names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "hydra" in names and not names & {"mlflow", "numpy", "optuna"}
+    assert "searcher: auto, exhaustive" in imports and not names & {"mlflow", "numpy", "optuna"}
+    assert "n_estimators: 100" in project.run("learner=forest --help")
