@@ -11,6 +11,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 import mtp_study as mtp
@@ -40,10 +42,10 @@ def compare(learner, kind, n_rows, n_features, n_targets):
     title = f"{learner}, {kind}, {n_rows:,} x {n_features:,}, {n_targets:,} targets"
     fit, predict = {"case": f"fit {title}"}, {"case": f"predict {title}"}
     for side, estimator in zip(["ours", "peer"], rivals(learner), strict=True):
-        # The peer has no nominal tests, and gets the codes.
-        own = pd.DataFrame(X).astype("category") if (side, kind) == ("ours", "nominal") else X
-        train, new = own[:n_rows], own[n_rows:]
-        estimator.fit(train[:20], Y[:20]).predict(new[:20])
+        if (side, kind) == ("peer", "nominal"):  # It has no nominal tests.
+            estimator = make_pipeline(OneHotEncoder(sparse_output=False), estimator)
+        train, new = X[:n_rows], X[n_rows:]
+        estimator.fit(train[:20], Y[:20]).predict(train[:20])
         fit[side] = seconds(estimator.fit, train, Y[:n_rows])
         predict[side] = min(seconds(estimator.predict, new) for _ in range(3))
         fit[f"{side}_score"] = r2_score(Y[n_rows:], estimator.predict(new))
@@ -80,4 +82,4 @@ def generate(kind, n_rows, n_features, n_targets):
     Y = Y / Y.std(axis=0) + 0.3 * rng.normal(size=Y.shape)
     if kind == "missing":
         X[rng.random(shape) < 0.1] = np.nan
-    return X, Y
+    return pd.DataFrame(X).astype("category") if kind == "nominal" else X, Y

@@ -15,7 +15,14 @@ def main(argv: list[str]) -> int:
     print("== Configuration groups ==\nChoose with GROUP=NAME, or +experiment=NAME.\n")
     for group in sorted(CONF.iterdir()):
         if names := sorted(path.stem for path in group.glob("*.yaml")):
-            print(fill(f"{group.name}: {', '.join(names)}", 100, subsequent_indent="  "))
+            print(
+                fill(
+                    f"{group.name}: {', '.join(names)}",
+                    100,
+                    subsequent_indent="  ",
+                    break_on_hyphens=False,
+                )
+            )
     print("\n== Config ==\nOverride anything with KEY=VALUE.\n")
     print(text.partition("\nhydra:")[0])
     print("--cfg job prints the composed config, and --hydra-help Hydra's own flags.")

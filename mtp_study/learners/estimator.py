@@ -51,7 +51,10 @@ class Estimator:
 
     def predict(self, X: Any) -> Any:
         """Predictions in the form that the targets had: a frame, a matrix or a vector."""
-        predictions = self._decode(X)
+        outputs = self._outputs(X)
+        if not (self._from_frame or _has_classes(self)):
+            return outputs[:, 0] if self._from_vector else outputs
+        predictions = self.target_encoder_.decode(outputs)
         if self._from_frame:
             return predictions.set_axis(X.index) if isinstance(X, pd.DataFrame) else predictions
         values = predictions.to_numpy()
@@ -94,10 +97,6 @@ class Estimator:
             )
         return self.model_.predict(self.feature_encoder_.transform(X))
 
-    def _decode(self, X: Any) -> pd.DataFrame:
-        outputs = self._outputs(X)
-        return self.target_encoder_.decode(outputs)
-
     def _probabilities(self, X: Any) -> Any:
         outputs = self._outputs(X)
         blocks = self.target_encoder_.probabilities(outputs)
@@ -105,7 +104,8 @@ class Estimator:
 
     def _against_truth(self, X: Any, y: Any, weights: Any) -> tuple[Floats, Floats, Floats]:
         """True and predicted outputs, with hard predictions for classes, and the rows' weights."""
-        predicted = self._decode(X)
+        outputs = self._outputs(X)
+        predicted = self.target_encoder_.decode(outputs)
         truth, guess = (self.target_encoder_.transform(Y).values for Y in (y, predicted))
         n_rows = len(truth)
         return (
@@ -115,7 +115,7 @@ class Estimator:
         )
 
 
-def _has_classes(estimator: "Regressor") -> bool:
+def _has_classes(estimator: Estimator) -> bool:
     return any(classes is not None for classes in estimator.target_encoder_.classes)
 
 

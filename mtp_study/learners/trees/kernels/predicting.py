@@ -7,52 +7,77 @@ from numpy.typing import NDArray
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import inlined, kernel, step
+from mtp_study.learners.trees.kernels.lanes import prefetch
 from mtp_study.learners.trees.kernels.layout import LEAF, Rows, Tree, at
 
-FLOCK = 64
+FLOCK = 32
 """Rows that descend together, so that the CPU waits for many nodes at once."""
 
 
 @kernel
 def add_predictions(tree: Tree, rows: Rows, chosen: Ints, outputs: Floats) -> None:
     """Add the tree's predictions for the chosen rows to those rows of `outputs`."""
-    room = len(tree.nodes) + 2 * FLOCK
-    descend(tree, rows, chosen, outputs, 0, np.empty(room, np.int64), np.empty(room))
+    places, shares = np.empty(len(tree.nodes) + FLOCK, np.int64), np.empty(len(tree.nodes))
+    descend(tree, rows, chosen, outputs, 0, places, shares, np.zeros(rows.n_features))
 
 
 @step
 def descend(
-    tree: Tree, rows: Rows, chosen: Ints, outputs: Floats, first: int, places: Ints, shares: Floats
+    tree: Tree,
+    rows: Rows,
+    chosen: Ints,
+    outputs: Floats,
+    first: int,
+    places: Ints,
+    shares: Floats,
+    blank: Floats,
 ) -> None:
-    """As `add_predictions`, into the outputs from `first` on. The last two are working space."""
-    nodes, reached, moving, pending = tree.nodes, places, places[FLOCK:], places[2 * FLOCK :]
+    """As `add_predictions`, into the outputs from `first` on.
+
+    The last three are working space. `blank` is a row of zeros, into which a sparse row is spread.
+    """
+    nodes, reached, pending = tree.nodes, places, places[FLOCK:]
+    if len(rows.starts):
+        for row in chosen:
+            for cell in range(at(rows.starts[row]), at(rows.starts[row + 1])):
+                blank[at(rows.columns[cell])] = rows.values[cell]
+            _finish(tree, blank, 0, True, 0, outputs[row, first:], pending, shares)
+            for cell in range(at(rows.starts[row]), at(rows.starts[row + 1])):
+                blank[at(rows.columns[cell])] = 0
+        return
     for start in range(0, len(chosen), FLOCK):
         flock = chosen[start : start + FLOCK]
+        n_moving = len(flock)
         for member in range(len(flock)):
-            reached[member], moving[member] = 0, member
-        n_moving = len(flock) if nodes[0]["feature"] > LEAF else 0
-        while n_moving:
-            count, n_moving = n_moving, 0
-            for position in range(count):
-                member = moving[position]
-                node = nodes[at(reached[at(member)])]
-                value = _value(rows, flock[at(member)], node["feature"])
-                if not math.isnan(value):
-                    child = node["child"] + (value <= node["threshold"])
-                    reached[at(member)], moving[at(n_moving)] = child, member
-                    n_moving += nodes[at(child)]["feature"] > LEAF
+            reached[member] = 0
+        # No branch here: a row at a leaf, a set of categories or a missing value marks time.
+        while 4 * n_moving > len(flock):
+            n_moving = 0
+            for member in range(len(flock)):
+                place = reached[member]
+                node = nodes[at(place)]
+                feature = node["feature"]
+                value = rows.values[at(flock[member] * rows.n_features + max(feature, 0))]
+                moves = (feature > LEAF) & (not math.isnan(value))
+                place += moves * (node["child"] + (value <= node["threshold"]) - place)
+                prefetch(nodes, place)
+                reached[member], n_moving = place, n_moving + moves
         for member in range(len(flock)):
-            _finish(tree, rows, flock[member], reached[member], outputs, first, pending, shares)
+            prefetch(tree.leaf_starts, nodes[at(reached[member])]["child"])
+        for member in range(len(flock)):
+            row, place = flock[member], reached[member]
+            offset = row * rows.n_features
+            _finish(tree, rows.values, offset, False, place, outputs[row, first:], pending, shares)
 
 
 @inlined
 def _finish(
     tree: Tree,
-    rows: Rows,
-    row: int,
+    values: Floats,
+    offset: int,
+    sparse: bool,
     place: int,
     outputs: Floats,
-    first: int,
     pending: Ints,
     shares: Floats,
 ) -> None:
@@ -60,17 +85,21 @@ def _finish(
     nodes, share, n_pending = tree.nodes, 1.0, 0
     while True:
         node = nodes[at(place)]
+        # Most tests on a sparse row say "no". In a loop of their own, the CPU can run ahead.
+        while (
+            sparse and node["feature"] > LEAF and values[at(node["feature"])] <= node["threshold"]
+        ):
+            node = nodes[at(node["child"] + 1)]
         feature, child = node["feature"], node["child"]
         if feature == LEAF:
             for slot in range(at(tree.leaf_starts[at(child)]), at(tree.leaf_starts[at(child + 1)])):
-                output = at(first + tree.leaf_outputs[slot])
-                outputs[at(row), output] += share * tree.leaf_values[slot]
+                outputs[at(tree.leaf_outputs[slot])] += share * tree.leaf_values[slot]
             if not n_pending:
                 return
             n_pending -= 1
             place, share = pending[n_pending], shares[n_pending]
             continue
-        value = _value(rows, row, feature if feature > LEAF else LEAF - 1 - feature)
+        value = values[at(offset + (feature if feature > LEAF else LEAF - 1 - feature))]
         if math.isnan(value):
             yes = node["share"]
             place = child + (yes == 0)
@@ -80,25 +109,14 @@ def _finish(
         elif feature > LEAF:
             place = child + (value <= node["threshold"])
         else:
-            start = int(node["threshold"])
-            found = _find(tree.subsets, start + 1, tree.subsets[start], int(value))
-            place = child + (found < 0)
+            place = child + (not _is_in_set(tree.subsets, int(node["threshold"]), int(value)))
 
 
 @inlined
-def _value(rows: Rows, row: int, feature: int) -> float:
-    if not len(rows.starts):
-        return float(rows.values[at(row * rows.n_features + feature)])
-    start = rows.starts[at(row)]
-    found = _find(rows.columns, start, rows.starts[at(row + 1)] - start, feature)
-    return float(rows.values[at(found)]) if found >= 0 else 0.0
-
-
-@inlined
-def _find(keys: NDArray[np.integer], low: int, size: int, key: int) -> int:
-    """The position of a key among `size` sorted ones from `low` on, or -1."""
+def _is_in_set(subsets: NDArray[np.int32], start: int, code: int) -> bool:
+    low, size = start + 1, int(subsets[at(start)])
     while size > 1:
         half = size >> 1
-        low += half * (keys[at(low + half)] <= key)
+        low += half * (subsets[at(low + half)] <= code)
         size -= half
-    return low if size and keys[at(low)] == key else -1
+    return bool(size and subsets[at(low)] == code)
