@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from mtp_study import load_dataset
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|bash|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -18,6 +20,10 @@ BLOCK = re.compile(r"^```(sh|bash|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
 def test_its_blocks_run(page, project):
+    data = load_dataset("planted", n_rows=60, groups=[2, 1])
+    plant = data.X.join(data.Y.set_axis(["yield", "purity", "cost"], axis=1))
+    plant.to_csv(project.folder / "plant.csv", index=False)
+    data.X.to_csv(project.folder / "new.csv", index=False)
     for language, code in BLOCK.findall(page.read_text()):
         program = "python" if language == "python" else "bash -e"
         assert "Traceback" not in project.run(f"-c {shlex.quote(code)}", program=program)
