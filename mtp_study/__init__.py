@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Resolved on first use, so that `mtp-study --help` does not wait for numba or scikit-learn.
 _EXPORTS = {
+    "data.files": ["load_rows"],
     "data.loading": ["load_dataset"],
     "errors": ["InputError"],
     "learners.boosting": ["BoostingClassifier", "BoostingRegressor"],

@@ -8,11 +8,10 @@ from hydra.utils import instantiate
 from omegaconf import OmegaConf
 
 from mtp_study import load_dataset
+from mtp_study.configs import CONF
 from mtp_study.scoring.engine import Engine
 from mtp_study.search.limit import Limit
 from mtp_study.study.fold import Experiment, Setup
-
-CONF = Path(__file__).parents[1] / "conf"
 
 
 def configured(group, name, **settings):

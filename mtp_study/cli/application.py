@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from mtp_study.cli.overrides import prepare
-from mtp_study.cli.usage import CONF
+from mtp_study.configs import CONF
 from mtp_study.errors import InputError, unknown_name
 from mtp_study.tracking.secrets import redact
 

@@ -10,7 +10,7 @@ from mtp_study.tracking.secrets import PASSWORD
 
 _SECRET = "MTP_STUDY_SECRET_"
 _OVERRIDE = re.compile(r"(?P<key>\+{0,2}[\w.@/]+)=(?P<value>.+)", re.DOTALL)
-_ITEM = re.compile(r"[^\[\],]+")
+_ITEM = re.compile(r"""\s*(?:"[^"]*"|'[^']*')\s*(?=[\],])|[^\[\],]+""")
 
 
 def prepare(argument: str) -> str:

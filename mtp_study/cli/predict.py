@@ -7,6 +7,7 @@ from pathlib import Path
 from mtp_study.cli.arguments import add_allow, parser_for
 from mtp_study.errors import InputError
 
+_MOST_WARNINGS = 10
 _READING = {
     "encoding": "UTF-8 by default; cp1252 for most files from Windows",
     "separator": "between cells",
@@ -50,6 +51,8 @@ def main(argv: list[str]) -> int:
     kinds = dict(zip(predictor.features.names, predictor.features.kinds, strict=True))
     rows = read_new_rows(args.file, kinds, predictor.id_column, **predictor.reading | given)
     predictions = predictor.predict(rows, {"probabilities": args.probabilities})
+    for doubt in predictor.doubts(rows)[:_MOST_WARNINGS]:
+        print(f"Warning: {doubt}", file=sys.stderr)
     if predictor.id_column in rows:
         predictions.insert(0, predictor.id_column, rows[predictor.id_column].array)
     if args.out is None:

@@ -6,7 +6,7 @@ from typing import Any
 from hydra.utils import get_object
 from omegaconf import OmegaConf
 
-from mtp_study.cli.usage import CONF
+from mtp_study.configs import CONF
 from mtp_study.errors import InputError
 
 _SETTINGS_CLASSES = (

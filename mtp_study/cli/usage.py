@@ -1,12 +1,10 @@
 """`mtp-study --help`, at once. Hydra's own takes a second, and is shown beside any override."""
 
-from pathlib import Path
 from textwrap import fill
 
 import yaml
 
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+from mtp_study.configs import CONF
 
 
 def main(argv: list[str]) -> int:

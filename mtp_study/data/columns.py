@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from mtp_study.arrays import Bools, Ints
 from mtp_study.data.dates import is_date, parse_dates
-from mtp_study.data.labels import as_label, truths
-from mtp_study.data.numerals import CODE, parse_numbers
+from mtp_study.data.labels import as_label, in_one_case, truths
+from mtp_study.data.numerals import CODE, parse_numbers, without_unit
 from mtp_study.data.reading import MISSING_MARKS, MISSING_NUMBERS, Reading
 from mtp_study.errors import InputError
 
@@ -85,12 +85,12 @@ class Converter:
         codes = any(map(CODE.fullmatch, sample)) and not any("." in word for word in sample)
         countable = not sample or re.search(r"(?m)^\W{0,3}\d", "\n".join(sample))
         if kind == "number" or (countable and not codes):
-            numbers = parse_numbers(words.distinct, self.decimals)
+            numbers = parse_numbers(without_unit(words.distinct, sample), self.decimals)
             if words.are("number", ~np.isnan(numbers), filled, kind):
                 return whole_if_possible(words.spread(np.where(filled, numbers, np.nan)))
         if positive is not None and len(set(positive)) == 2:
             return words.categories(blank=~filled)
-        return words.text() if words.name_rows() else words.categories()
+        return words.text() if words.name_rows() else in_one_case(words.categories())
 
 
 class _Words:

@@ -1,5 +1,6 @@
 """Users' features as numbers: categories become codes and dates become days."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -104,8 +105,9 @@ class FeatureEncoder:
             return np.asarray(pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan))
         except (ValueError, TypeError) as error:
             raise InputError(
-                f"Column {column.name!r} held a {self.kinds[position]} in training, "
-                f"but not here: {str(error).splitlines()[0]}"
+                f"Column {column.name!r} held a {self.kinds[position]} in training, but not here: "
+                f"{str(error).splitlines()[0].partition('. You might')[0]}. "
+                "load_rows reads a file as training read it."
             ) from error
 
 
@@ -124,18 +126,23 @@ def category_codes(column: pd.Series, categories: Any) -> Floats:
         cells, spellings = column.array.codes, column.dtype.categories
     else:
         cells, spellings = pd.factorize(column)
-    # The text is a second key, since 7 and "yes" may come back as "7" and "YES".
-    loose = {str(value).strip().casefold(): code for code, value in enumerate(categories)}
+    # The text is a second key, since 7, "01" and "yes" may come back as "7", 1 and "YES".
+    loose = {_loosely(value): code for code, value in enumerate(categories)}
     exact = {value: code for code, value in enumerate(categories)}
 
     def code_of(value: Any) -> int:
-        code = exact.get(value, loose.get(str(value).strip().casefold(), -1))
+        code = exact.get(value, exact.get(str(value), loose.get(_loosely(value), -1)))
         if code < 0 and len(categories) <= 2 and (sides := truths([*categories, value])):
             return sides.index(sides[-1]) if sides[-1] in sides[:-1] else -1
         return code
 
     codes = [code_of(value) for value in spellings.tolist()]
     return np.array([*codes, np.nan])[cells]  # type: ignore[no-any-return]
+
+
+def _loosely(value: Any) -> str:
+    text = str(value).strip().casefold()
+    return whole[1] if (whole := re.fullmatch(r"0*(\d+)(?:\.0+)?", text)) else text
 
 
 def refuse_infinite(values: Any, names: tuple[str, ...]) -> None:

@@ -70,6 +70,11 @@ def read_table(path: PathName, **options: Any) -> pd.DataFrame:
         return type_columns(read_raw(path, reading, Wanted()), reading, {})
 
 
+def load_rows(path: PathName, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
+    """A file's rows to predict for, with the columns of the training features `like`."""
+    return read_new_rows(path, {name: kind_of(t) for name, t in like.dtypes.items()}, **options)
+
+
 def read_new_rows(
     path: PathName, kinds: Mapping[str, str], id_column: str | None = None, **options: Any
 ) -> pd.DataFrame:

@@ -64,6 +64,22 @@ def as_label(column: pd.Categorical) -> pd.Categorical | None:
     return pd.Categorical.from_codes(np.array([*positive, -1])[column.codes], classes)
 
 
+def in_one_case(column: pd.Categorical) -> pd.Categorical:
+    """Pass, pass and PASS as their commonest spelling. Codes such as a, A, aa and AaBb stay."""
+    spellings = column.categories
+    words = spellings.str.casefold()
+    alike = spellings[words.duplicated(keep=False)]
+    if alike.empty or not all(
+        len(each) > 2 and each in (each.lower(), each.upper(), each.title(), each.capitalize())
+        for each in alike
+    ):
+        return column
+    counts = np.bincount(column.codes + 1, minlength=len(spellings) + 1)[1:]
+    commonest = {words[at]: spellings[at] for at in np.argsort(counts, kind="stable")}
+    codes, kept = pd.factorize(words.map(commonest), sort=True)
+    return pd.Categorical.from_codes(np.append(codes, -1)[column.codes], kept)
+
+
 def _opposite(spelling: Any) -> Any:
     """The class that never occurs, spelled in the manner of the one that does."""
     if isinstance(spelling, bool):

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5, 1 234,5, $12, (3.5) and 40%."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -37,6 +38,18 @@ _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _IS_NUMBER = {decimal: re.compile(pattern).match for decimal, pattern in _NUMBER.items()}
 CODE = re.compile(r"(?:0\d+|\d{20,})")
 """Digits that are a name and not an amount: with a leading zero, or too many for an integer."""
+
+
+_MEASURE = re.compile(r"[-+]?\d[\d.,]*(?:\s+|(?<=[.,]\d)|(?<=[.,]\d\d))((?:°|[^\W\d])[\w/°·]{0,7})")
+
+
+def without_unit(words: Any, sample: list[str]) -> Any:
+    """`14.3 kg` as `14.3`, if most of the sample has that unit. `1A` is a code, and stays."""
+    units = Counter(found[1] for word in sample if (found := _MEASURE.fullmatch(word)))
+    if not units or 2 * max(units.values()) <= len(sample):
+        return words
+    ((unit, _),) = units.most_common(1)
+    return pc.replace_substring_regex(words, rf"(\d)\s*{unit}$", r"\1")
 
 
 def is_number(cell: str) -> bool:

@@ -8,11 +8,13 @@ import pandas as pd
 from mtp_study.data import limits
 from mtp_study.data.columns import is_categorical, whole_if_possible
 from mtp_study.data.dataset import Task
-from mtp_study.data.labels import ClassFrame, as_label, numbers_as_label
+from mtp_study.data.labels import ClassFrame, as_label, numbers_as_label, truths
+from mtp_study.data.numerals import is_number
 from mtp_study.errors import InputError
 
 TASKS = get_args(Task)
 _MOST_VALUES_OF_A_RATING = 10
+_EMPTY_SHARE_OF_TICKS = 0.2
 
 
 def type_targets(
@@ -43,6 +45,11 @@ def type_targets(
             )
     found = _task(list(n_classes.values()), len(columns))
     notes = _rating_note(columns, set(n_classes) | numeric) if task is None else []
+    if found in ("mixed", "multiclass"):
+        shown = [f"{name} ({count})" for name, count in n_classes.items()]
+        notes.append(
+            f"Targets with classes: {', '.join(shown[:8])}{' and others' * (len(shown) > 8)}."
+        )
     if gappy := [name for name, column in columns.items() if pd.isna(column).any()]:
         notes.append(
             f"Empty target cells count as unknown, never as 0 or no: {', '.join(gappy[:5])}"
@@ -82,6 +89,8 @@ def _typed(column: pd.Series, as_number: bool, as_classes: bool) -> Any:
         values = column.to_numpy(np.float64, na_value=np.nan)
     if pd.isna(values).all():
         raise InputError(f"Target {column.name!r} is empty in every row.")
+    if not as_number:
+        _refuse_ticks(column)
     if isinstance(values, pd.Categorical):
         return _ordered_classes(values)
     if not as_number and (label := numbers_as_label(values)) is not None:
@@ -92,6 +101,17 @@ def _typed(column: pd.Series, as_number: bool, as_classes: bool) -> Any:
     if (classes := whole_if_possible(classes)).dtype.kind == "f" and len(classes) * 2 > len(codes):
         raise InputError(f"Target {column.name!r} holds measurements, not classes. Check task.")
     return pd.Categorical.from_codes(codes, classes)
+
+
+def _refuse_ticks(column: pd.Series) -> None:
+    """One mark among many empty cells: those may mean no, or unknown."""
+    if column.isna().mean() > _EMPTY_SHARE_OF_TICKS and len(marks := column.dropna().unique()) == 1:
+        mark = str(marks[0]).removesuffix(".0")
+        if truths([mark]) == [True] or not (truths([mark]) or is_number(mark)):
+            raise InputError(
+                f"Target {column.name!r} holds only {mark!r} and empty cells, which count as "
+                "unknown. If they mean no, write 0 and 1, or no and yes. Else drop the target."
+            )
 
 
 def _ordered_classes(values: pd.Categorical) -> pd.Categorical:

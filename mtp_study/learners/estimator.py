@@ -1,5 +1,6 @@
 """The scikit-learn faces of a learner: `class KnnRegressor(Regressor, Knn)` is an estimator."""
 
+import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtp_study.arrays import Floats
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
+from mtp_study.data.novelty import unseen_categories
 from mtp_study.data.table import Table
 from mtp_study.errors import InputError
 from mtp_study.learners.base import Model
@@ -95,7 +97,11 @@ class Estimator:
             validate_data(
                 self, X, reset=False, accept_sparse="csr", dtype=None, ensure_all_finite=False
             )
-        return self.model_.predict(self.feature_encoder_.transform(X))
+        features = self.feature_encoder_.transform(X)
+        # A few new categories are usual, as in any cross-validation.
+        for doubt in unseen_categories(features, least_share=0.5):
+            warnings.warn(doubt, stacklevel=3)
+        return self.model_.predict(features)
 
     def _probabilities(self, X: Any) -> Any:
         outputs = self._outputs(X)

@@ -35,6 +35,7 @@ from mtp_study.search.sampled import GeneticSearcher, RandomSearcher, TpeSearche
 from mtp_study.search.searcher import GlobalSearcher, LocalSearcher, Searcher
 from mtp_study.search.selection import Strategy
 from mtp_study.search.similarity import SimilaritySearcher
+from mtp_study.search.space import shipped_space
 from mtp_study.search.state import Problem
 from mtp_study.search.tuning import Tuner
 
@@ -105,6 +106,8 @@ class PartitionSearch(ByGroup):
         table = self._encode(X, y, sample_weight)
         if len(table) == 1:
             raise InputError("A search cannot be validated on 1 sample.")
+        if isinstance(groups, str) or isinstance(times, str):
+            raise InputError("groups and times take a value for each row, such as X['subject'].")
         check_consistent_length(table.targets.values, groups, times)
         table = replace(
             table,
@@ -148,7 +151,8 @@ class PartitionSearch(ByGroup):
             require_choice("searcher", searcher, SEARCHERS)
             searcher = SEARCHERS[str(searcher)]()
         tuner = Tuner(when=self.tune) if isinstance(self.tune, str) else self.tune
-        return Strategy(seeded(learner, seed), searcher, tuner, self.space or {}, self.ensemble)
+        space = shipped_space(learner) if tuner and self.space is None else self.space or {}
+        return Strategy(seeded(learner, seed), searcher, tuner, space, self.ensemble)
 
     def _keep(self, selection: Selection, table: Table) -> None:
         names = table.targets.names if self._from_frame else range(len(table.targets))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import yaml
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -12,10 +13,19 @@ from optuna.distributions import (
 )
 from sklearn.base import clone
 
+from mtp_study.configs import CONF
 from mtp_study.errors import InputError, unknown_name
 from mtp_study.learners.base import Learner
 
 Settings = dict[str, Any]
+
+
+def shipped_space(learner: Learner) -> Settings:
+    """The ranges in the config file of the learner's class."""
+    paths = [path for path in CONF.glob("learner/*.yaml") if not path.stem.startswith("paper_")]
+    configs = [yaml.safe_load(path.read_bytes()) for path in paths]
+    spaces = {each["_target_"].rpartition(".")[2]: each.get("space", {}) for each in configs}
+    return next((spaces[cls.__name__] for cls in type(learner).mro() if cls.__name__ in spaces), {})
 
 
 class Space:
@@ -32,7 +42,7 @@ class Space:
         if not self.distributions:
             raise InputError(
                 "There is nothing to tune. Give a range, such as "
-                "'+learner.space.NAME={low:1,high:9}'."
+                "'+learner.space.NAME={low:1,high:9}', or in Python space={'NAME': {'low': ...}}."
             )
 
     def settings(self, params: Mapping[str, Any]) -> Settings:

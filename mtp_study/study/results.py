@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from mtp_study.data.export import write_table
+from mtp_study.data.novelty import ranges_of
 from mtp_study.learners.partitioned import BlendModel
 from mtp_study.partition import Partition
 from mtp_study.study.fold import Experiment
@@ -43,7 +44,10 @@ def save_model(experiment: Experiment, model: BlendModel, source: Json, folder: 
 
     encoders = experiment.feature_encoder, experiment.target_encoder
     reading = {key: source[key] for key in _SPELLING_OPTIONS if source.get(key) is not None}
-    Predictor(*encoders, model, experiment.dataset.id_column, reading).save(folder / PREDICTOR)
+    ranges = ranges_of(experiment.table.features)
+    Predictor(*encoders, model, experiment.dataset.id_column, reading, ranges).save(
+        folder / PREDICTOR
+    )
     (folder / ACCOUNT).write_text(model.describe(*encoders) + "\n", "utf-8")
 
 

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED
 
+import numpy as np
 import pandas as pd
 import skops.io
 
+from mtp_study.arrays import Floats
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
+from mtp_study.data.novelty import far_out, unseen_categories
 from mtp_study.errors import InputError
 from mtp_study.learners.base import Model
 from mtp_study.tracking.archive import write_json
@@ -23,13 +26,22 @@ _TRUSTED_TYPES = ("builtins.bytearray", "builtins.range", "collections.OrderedDi
 
 @dataclass(frozen=True)
 class Predictor:
-    """`reading` holds how the training file spelled its numbers, dates and empty cells."""
+    """`reading` holds how the training file spelled its numbers, dates and empty cells.
+
+    `ranges` are its features' lowest and highest values.
+    """
 
     features: FeatureEncoder
     targets: TargetEncoder
     model: Model
     id_column: str | None
     reading: dict[str, Any]
+    ranges: Floats
+
+    def doubts(self, rows: Any) -> list[str]:
+        """How the rows differ from the training rows, if they do. Dates are expected to move on."""
+        features, dated = self.features.transform(rows), np.array(self.features.kinds) == "date"
+        return unseen_categories(features) + far_out(features, np.where(dated, np.nan, self.ranges))
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """Values and classes, or with the parameter `probabilities` a column for each class."""

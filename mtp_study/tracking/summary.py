@@ -125,6 +125,8 @@ def _conclusion(summary: Json) -> str:
         return ORACLE_WARNING
     if summary["test"] is None:
         return f"No fold could be scored by {summary['metric']}: use fewer folds or another metric."
+    if summary["comparisons"]["global"]["verdict"] == "too few folds":
+        return "Run three folds or more to learn whether grouping helps."
     if claims_a_gain(summary):
         return "Grouping helps here: the chosen model beats both global and local."
     return "There is no evidence here that grouping beats the better of global and local."
@@ -135,7 +137,8 @@ def _caveats(summary: Json) -> list[str]:
     if left_out := sum(fold["undefined_targets"] for fold in summary["folds"]):
         cells = len(summary["folds"]) * len(summary["dataset"]["targets"])
         lines.append(
-            f"{left_out} of {cells} target scores are left out: their fold's rows hold one value."
+            f"{left_out} of {cells} target scores are left out: their fold's rows hold one value. "
+            "The run's per_target.csv names them."
         )
     if summary["out_of_time"]:
         lines.append("The time budget ended the search early, with its best so far.")

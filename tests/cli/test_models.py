@@ -72,7 +72,9 @@ def test_predict_gives_what_python_gives_and_keeps_the_ids(trained):
 
 
 def test_probabilities_add_up_and_no_cell_is_a_formula(trained):
-    found = pd.read_csv(StringIO(trained.run("predict latest new.csv --probabilities")))
+    warning, _, table = trained.run("predict latest new.csv --probabilities").partition("\n")
+    assert warning.startswith("Warning: 'site' holds a category that training never saw")
+    found = pd.read_csv(StringIO(table))
     assert "'=cost" in found.columns
     assert_allclose(found.filter(regex="^7").sum(axis=1), 1)
     for path in trained.folder.glob("mlruns/**/*.csv"):

@@ -34,6 +34,7 @@ def test_a_password_is_hidden_but_still_arrives(address, monkeypatch):
     ("typed", "meant"),
     [
         ("[größe,yield (%),a b]", ["größe", "yield (%)", "a b"]),
+        ('[yield (%), "cost [€], net"]', ["yield (%)", "cost [€], net"]),
         ("my data (2).csv", "my data (2).csv"),
         ("[Swainson's Thrush,b]", ["Swainson's Thrush", "b"]),
         ("[[a,é],[c]]", [["a", "é"], ["c"]]),

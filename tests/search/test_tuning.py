@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import mtp_study
 from mtp_study import InputError, load_dataset
 from tests.studies import configured, experiment, run_folds
 
@@ -80,3 +81,9 @@ def test_a_metric_that_does_not_add(when):
 def test_a_wrong_space_is_explained(space, message):
     with pytest.raises(InputError, match=message):
         tuned("before", space=space)
+
+
+def test_an_estimator_tunes_its_learners_shipped_ranges():
+    data = mtp_study.load_dataset("planted", n_rows=60, groups=[2, 1])
+    model = mtp_study.PartitionSearchRegressor(tune=Tuner(trials=2), repeats=1).fit(data.X, data.Y)
+    assert set(model.best_params_) == {"min_samples_leaf", "shrinkage"}
