@@ -85,5 +85,7 @@ def test_a_wrong_space_is_explained(space, message):
 
 def test_an_estimator_tunes_its_learners_shipped_ranges():
     data = mtp_study.load_dataset("planted", n_rows=60, groups=[2, 1])
-    model = mtp_study.PartitionSearchRegressor(tune=Tuner(trials=2), repeats=1).fit(data.X, data.Y)
+    model = mtp_study.PartitionSearchRegressor(tune=mtp_study.Tuner(trials=2), repeats=1).fit(
+        data.X, data.Y
+    )
     assert set(model.best_params_) == {"min_samples_leaf", "shrinkage"}
