@@ -1,6 +1,7 @@
 """Users' features as numbers: categories become codes and dates become days."""
 
 import re
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -141,7 +142,7 @@ def category_codes(column: pd.Series, categories: Any) -> Floats:
 
 
 def _loosely(value: Any) -> str:
-    text = str(value).strip().casefold()
+    text = unicodedata.normalize("NFKC", str(value)).strip().removesuffix(".").casefold()
     return whole[1] if (whole := re.fullmatch(r"0*(\d+)(?:\.0+)?", text)) else text
 
 

@@ -17,7 +17,7 @@ from mtp_study.data.labels import as_label
 from mtp_study.data.reading import Reading, Wanted
 from mtp_study.data.roles import Assembly, Roles
 from mtp_study.data.text import format_suffix, naming
-from mtp_study.data.typist import type_columns, type_like_training
+from mtp_study.data.typist import type_like_training
 from mtp_study.errors import InputError, unknown_name
 
 PathName = str | PathLike[str]
@@ -61,13 +61,6 @@ def load_file(
         assembly.frame = pd.DataFrame({title: _stacked(c, test[title]) for title, c in columns})
     with naming(path):
         return assembly.finish(_stem(path) if name is None else str(name), folds)
-
-
-def read_table(path: PathName, **options: Any) -> pd.DataFrame:
-    """All of a file's columns, each as what its cells suggest."""
-    path, reading = _located(path), _reading(options)
-    with naming(path):
-        return type_columns(read_raw(path, reading, Wanted()), reading, {})
 
 
 def load_rows(path: PathName, like: pd.DataFrame, **options: Any) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtp_study import InputError
-from mtp_study.data.files import read_table
+from tests.data.tables import read_table
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from mtp_study import InputError, load_dataset
 from mtp_study.data import limits
 from mtp_study.data.export import write_table
-from mtp_study.data.files import read_table
+from tests.data.tables import read_table
 
 HEADER = "city,day,load,yield,ok\n"
 ROWS = """Köln,2024-01-19,1200,1.5,yes

@@ -63,3 +63,11 @@ def test_another_unit_is_noticed():
     encode = FeatureEncoder.fit(train).transform
     (doubt,) = far_out(encode(train * [100, 1.5]), ranges_of(encode(train)))
     assert doubt.startswith("'share' runs from 20 to 80, but from 0.2 to 0.8")
+
+
+def test_a_category_matches_in_another_unicode_form():
+    encoder = FeatureEncoder.fit(pd.DataFrame({"site": ["S\u00fcd", "west"]}))
+    assert encoder.transform(pd.DataFrame({"site": ["West.", "Su\u0308d"]})).values.tolist() == [
+        [1],
+        [0],
+    ]

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import mtp_study
-from mtp_study import InputError, load_dataset
+from mtp_study import InputError, PartitionSearchRegressor, Tuner, load_dataset
 from tests.studies import configured, experiment, run_folds
 
 SPACE = {"min_samples_leaf": {"low": 1, "high": 30, "log": True}}
@@ -84,8 +83,5 @@ def test_a_wrong_space_is_explained(space, message):
 
 
 def test_an_estimator_tunes_its_learners_shipped_ranges():
-    data = mtp_study.load_dataset("planted", n_rows=60, groups=[2, 1])
-    model = mtp_study.PartitionSearchRegressor(tune=mtp_study.Tuner(trials=2), repeats=1).fit(
-        data.X, data.Y
-    )
+    model = PartitionSearchRegressor(tune=Tuner(trials=2), repeats=1).fit(DATA.X, DATA.Y)
     assert set(model.best_params_) == {"min_samples_leaf", "shrinkage"}
