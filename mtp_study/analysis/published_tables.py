@@ -1,5 +1,6 @@
 """Published figures beside ours."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +29,8 @@ def beside(summary: pd.DataFrame, theirs: pd.DataFrame) -> Table:
     """Every published cell, and whatever else we ran on the published sets."""
     ours = summary.loc[summary["dataset"].isin(theirs["dataset"]), _OURS]
     # `ga [population=50]` stands beside the published `ga`, and `oracle (bound)` beside `oracle`.
-    methods = ours["method"].unique()
+    # An ensemble such as `ga x5` is another method.
+    methods = [name for name in ours["method"].unique() if not re.search(r" x\d+$", name)]
     our_names = {
         plain: [method for method in methods if method.split()[0] == plain]
         or [BOUND if plain == "oracle" else plain]
@@ -40,6 +42,7 @@ def beside(summary: pd.DataFrame, theirs: pd.DataFrame) -> Table:
     cells = theirs.merge(ours, on=CELL, how="outer")
     cells = cells.sort_values("method", key=lambda names: names.map(order), kind="stable")
     caption = f"Test scores: {_UNITS}. A mean over fewer folds is not compared."
+    caption += " Only runs under the publication's own protocol replicate it."
     return _paired("published", "Beside the published figures", caption, cells)
 
 
@@ -67,9 +70,7 @@ def analyses_of(theirs: pd.DataFrame, higher_is_better: bool) -> list[Table]:
     if len(gaps := overfitting(summary, higher_is_better)):
         tables.append(report_tables.overfitting(gaps, higher_is_better))
     return [
-        replace(
-            table, name=f"published-{table.name}", title=f"{table.title}, as published", caption=""
-        )
+        replace(table, name=f"published-{table.name}", title=f"{table.title}, as published")
         for table in tables
     ]
 

@@ -58,7 +58,6 @@ def label_studies(studies: pd.DataFrame) -> pd.DataFrame:
     plain = studies.assign(
         family=studies["learner"],
         learner=studies["learner"].mask(tuning != "", studies["learner"] + " tuned " + tuning),
-        searcher=studies["searcher"].mask(ensemble != "", studies["searcher"] + " x" + ensemble),
         metric=studies["metric"].mask(halved, "auroc (0.5 where undefined)"),
         data_seed=setting("dataset.seed"),
         layout=setting(_FOLD_SETTINGS[0]).str.cat(list(map(setting, _FOLD_SETTINGS[1:])), sep="|"),
@@ -66,9 +65,14 @@ def label_studies(studies: pd.DataFrame) -> pd.DataFrame:
     datasets = _with_settings(plain, "dataset", ("dataset.", "protocol.rarest_label"))
     # One file reached by two paths is still one data set.
     plain["dataset"] = datasets.groupby(plain["data"]).transform("first")
+    # Runs under other protocols stand in other tables, so their settings need not be told apart.
+    searchers = pd.concat(
+        _with_settings(alike, "searcher", ("searcher.", "time_budget"))
+        for _, alike in plain.groupby("protocol")
+    ).reindex(plain.index)
     return plain.assign(
         learner=_with_settings(plain, "learner", ("learner.", "tune.")),
-        searcher=_with_settings(plain, "searcher", ("searcher.", "time_budget")),
+        searcher=searchers.mask(ensemble != "", searchers + " x" + ensemble),
         protocol=_with_settings(plain, "protocol", ("protocol.",)),
     )
 
@@ -83,7 +87,8 @@ def _with_settings(studies: pd.DataFrame, column: str, prefixes: tuple[str, ...]
 
     labels = studies[column].copy()
     for name, alike in studies.groupby(column):
-        settings = pd.DataFrame(map(relevant, alike["config"]), index=alike.index).fillna("None")
+        settings = pd.DataFrame(map(relevant, alike["config"]), index=alike.index)
+        settings = settings.fillna("None").replace("None", "null")
         varying = [
             key
             for key, values in settings.items()

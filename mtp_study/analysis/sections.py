@@ -11,7 +11,7 @@ from mtp_study.analysis import published_tables, ranks, report_figures, report_t
 from mtp_study.analysis.comparisons import Comparison, arrange
 from mtp_study.analysis.drawing import to_bytes
 from mtp_study.analysis.placing import BOTH_BASELINES, place_in_landscapes
-from mtp_study.analysis.runs import Runs
+from mtp_study.analysis.runs import Runs, label_studies
 from mtp_study.analysis.tables import Table, count
 from mtp_study.errors import InputError
 from mtp_study.scoring.metrics import METRICS
@@ -107,6 +107,8 @@ def _searches(comparison: Comparison, summary: pd.DataFrame) -> Iterator[Part]:
     if _fits_a_figure(gains):
         axes = report_figures.gains(gains, metric, higher_is_better)
         yield _figure("gains", "Gain over global on each fold", axes)
+    elif len(gains):
+        yield f"For figures by fold, --filter to {report_figures.MOST_METHODS} methods."
     if len(searched := summary.dropna(subset="n_groups")):
         yield report_tables.search_sizes(searched)
 
@@ -165,7 +167,7 @@ def _left_out(left_out: pd.DataFrame) -> Section:
 
 def _runs(runs: Runs) -> Section:
     columns = ["dataset", "learner", "searcher", "protocol", "metric", "seed", "run_id"]
-    data = runs.studies[columns].sort_values(columns)
+    data = label_studies(runs.studies)[columns].sort_values(columns)
     caption = "To run one again: mtp-study reproduce RUN_ID"
     table = Table.of(
         "runs", count(len(data), "finished run"), caption, data.set_index(columns), data

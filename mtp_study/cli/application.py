@@ -51,6 +51,7 @@ def _explain(error: Exception) -> str:
     if unknown := re.match(r"Could not override '([^']+)'\.\nTo append", text):
         return (
             f"There is no setting {unknown[1]!r} here. Add --cfg job to the rest of the command to "
-            f"see them all, or write +{unknown[1]}=... to add one."
+            "see them all. In a sweep every job must have it, so give each searcher's or learner's "
+            "own settings in a sweep of its own. A + before it adds a new setting."
         )
     return text.partition("\nSee https://")[0].partition("\n\nConfig search path")[0]

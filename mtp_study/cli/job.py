@@ -65,6 +65,8 @@ def _run(config: DictConfig, hydra: Any) -> int:
     # Parallel jobs print each verdict whole, under its own heading.
     parallel = _in_sweep(hydra) and "Basic" not in hydra.launcher._target_
     lines = _heading(study)
+    if _in_sweep(hydra):
+        lines.insert(0, redact(f"#{hydra.job.num} {' '.join(hydra.overrides.task)}"))
     if not parallel:
         print("\n".join(lines), flush=True)
         lines = []

@@ -80,7 +80,8 @@ def _from_folder(folder: Path) -> tuple[Json, Json]:
 
     if not (folder / schema.SUMMARY).exists():
         raise InputError(
-            f"{folder} has no {schema.SUMMARY}. Give the folder of one finished study."
+            f"{folder} has no {schema.SUMMARY}. Give the folder of one finished study: in a sweep, "
+            f"a numbered one such as {folder / '0'}."
         )
     summary = json.loads((folder / schema.SUMMARY).read_text("utf-8"))
     stored, path = summary["config"], folder / ".hydra" / "config.yaml"

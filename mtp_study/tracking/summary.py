@@ -81,6 +81,8 @@ def verdict(summary: Json) -> list[str]:
     partitions = [fold["partition"] for fold in folds]
     partition = summary["partition"] or max(partitions, key=partitions.count)
     source = "Partition of the final model" if summary["partition"] else "Most frequent partition"
+    if not summary["partition"] and partitions.count(partition) == 1:
+        source = f"Partition of fold {folds[0]['fold']}"
     lines = [f"{source} (chosen in {partitions.count(partition)} of {_count(folds, 'fold')}):"]
     lines += [f"  {line}" for line in show_partition(partition)]
     direction = "higher" if summary["higher_is_better"] else "lower"
@@ -129,7 +131,7 @@ def _conclusion(summary: Json) -> str:
         return "Run three folds or more to learn whether grouping helps."
     if claims_a_gain(summary):
         return "Grouping helps here: the chosen model beats both global and local."
-    return "There is no evidence here that grouping beats the better of global and local."
+    return "There is no evidence here that grouping beats both global and local."
 
 
 def _caveats(summary: Json) -> list[str]:

@@ -115,3 +115,15 @@ def test_no_validation_score_comes_from_the_oracle_s_run():
     made = run(), run(searcher="oracle", baselines=(7, 7)), run("b", "oracle")
     summary = summarise(arrange(runs_of(*made))[0][0].scores).dropna(subset="validation")
     assert summary["validation"].tolist() == pytest.approx([1.8, 2.7, 0.9])
+
+
+def test_an_ensemble_keeps_its_settings_and_another_protocol_adds_none():
+    small, large = ({"searcher.size": size} for size in ("10", "20"))
+    assert (
+        "ga [size=10] x5"
+        in compare(run(config=small | {"ensemble": "5"}), run(config=large))[0]["a"]
+    )
+    assert (
+        "ga / tree / paper"
+        in compare(run(config=small), run(protocol="paper", config=large))[0]["a"]
+    )
