@@ -7,6 +7,7 @@ max_features: 0.3
 redraw: true
 thresholds: random
 missing: learn
+discount_sets: true
 bootstrap: false
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

@@ -7,6 +7,7 @@ max_features: sqrt
 redraw: true
 thresholds: midpoint
 missing: learn
+discount_sets: true
 bootstrap: true
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

@@ -8,6 +8,7 @@ max_features: log2
 redraw: false
 thresholds: value
 missing: blend
+discount_sets: false
 bootstrap: true
 space:
   min_samples_leaf: {low: 1, high: 20, log: true}

@@ -5,6 +5,7 @@ min_samples_leaf: 2
 max_depth: null
 thresholds: value
 missing: paper
+discount_sets: false
 pruning: m5
 shrinkage: 0.0
 space:

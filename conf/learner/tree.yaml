@@ -4,6 +4,7 @@ min_samples_leaf: 1
 max_depth: null
 thresholds: midpoint
 missing: learn
+discount_sets: true
 pruning: null
 shrinkage: 40.0
 space:

@@ -28,6 +28,7 @@ class _Trees(Learner):
     max_depth: int | None
     thresholds: str
     missing: str
+    discount_sets: bool
 
     def rules(self: Any) -> str:
         """The fitted tests and leaves as readable text."""
@@ -45,6 +46,7 @@ class _Trees(Learner):
         """The settings of one unpruned tree on all rows and features."""
         require_choice("criterion", self.criterion, ["gini", "entropy"])
         require_choice("missing", self.missing, _MISSING)
+        require_choice("discount_sets", self.discount_sets, [True, False])
         require_count("min_samples_leaf", self.min_samples_leaf, 1)
         if self.max_depth is not None:
             require_count("max_depth", self.max_depth, 1)
@@ -56,6 +58,7 @@ class _Trees(Learner):
             random_cuts=self.thresholds == "random",
             midpoints=self.thresholds == "midpoint",
             missing=_MISSING[self.missing],
+            discount=bool(self.discount_sets),
             bootstrap=False,
             prune=False,
             shrinkage=0.0,
@@ -79,6 +82,8 @@ class ClusteringTree(_Trees):
     missing : "learn", "blend" or "paper"
         Rows that lack a tested value go to the side that suits them best, or to both sides.
         "paper" is "blend" with a quirk of the paper's runs on single targets (docs/trees.md).
+    discount_sets : bool
+        Take from a nominal test's gain what so many categories would gain by chance.
     pruning : None or "m5"
         The paper's pruning.
     shrinkage : float
@@ -93,6 +98,7 @@ class ClusteringTree(_Trees):
         max_depth: int | None = None,
         thresholds: str = "midpoint",
         missing: str = "learn",
+        discount_sets: bool = True,
         pruning: str | None = None,
         shrinkage: float = 40.0,
     ) -> None:
@@ -101,6 +107,7 @@ class ClusteringTree(_Trees):
         self.max_depth = max_depth
         self.thresholds = thresholds
         self.missing = missing
+        self.discount_sets = discount_sets
         self.pruning = pruning
         self.shrinkage = shrinkage
 
@@ -122,7 +129,7 @@ class ClusteringForest(_Trees):
     ----------
     n_estimators : int
         The number of trees.
-    criterion, min_samples_leaf, max_depth, missing
+    criterion, min_samples_leaf, max_depth, missing, discount_sets
         As in `ClusteringTree`.
     max_features : int, float, "sqrt", "log2" or None
         How many features a node draws: a count, a share, the square root, the paper's
@@ -149,6 +156,7 @@ class ClusteringForest(_Trees):
         redraw: bool = True,
         thresholds: str = "midpoint",
         missing: str = "learn",
+        discount_sets: bool = True,
         bootstrap: bool = True,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -161,6 +169,7 @@ class ClusteringForest(_Trees):
         self.redraw = redraw
         self.thresholds = thresholds
         self.missing = missing
+        self.discount_sets = discount_sets
         self.bootstrap = bootstrap
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -214,6 +223,7 @@ class ExtraTrees(ClusteringForest):
         redraw: bool = True,
         thresholds: str = "random",
         missing: str = "learn",
+        discount_sets: bool = True,
         bootstrap: bool = False,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -227,6 +237,7 @@ class ExtraTrees(ClusteringForest):
             redraw=redraw,
             thresholds=thresholds,
             missing=missing,
+            discount_sets=discount_sets,
             bootstrap=bootstrap,
             random_state=random_state,
             n_jobs=n_jobs,

@@ -135,6 +135,11 @@ class NaiveTree:
                 return test(chosen)
             chosen = grown
 
+    def _chance(self, weights, feature):
+        column = self.X[weights > 0, feature]
+        counted = column if self.learner.missing == "learn" else column[~np.isnan(column)]
+        return max(len(np.unique(counted)) - 2, 0) / max(len(column) - 1, 1)
+
     def _grow(self, weights, fallback, depth):
         known, mean, squares = self._moments(weights)
         mean = np.where(known > 0, mean, fallback)
@@ -143,7 +148,9 @@ class NaiveTree:
         for feature in range(self.X.shape[1] if depth != self.learner.max_depth else 0):
             for says_yes, side in self._tests(weights, feature):
                 gain = self._gain(weights, feature, says_yes, side)
-                if gain > best + 1e-6:
+                if self.learner.discount_sets and self.n_categories[feature] > 2:
+                    gain = max(gain - self._chance(weights, feature) * node.deviance, gain / 1000)
+                if gain > max(best + 1e-6, 1e-9):
                     best, node.feature, node.says_yes, gaps = gain, feature, says_yes, side
         if node.feature < 0:
             return node

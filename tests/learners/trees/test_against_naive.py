@@ -22,6 +22,7 @@ learners = st.builds(
     max_depth=st.sampled_from([None, None, 3]),
     thresholds=st.sampled_from(["midpoint", "value"]),
     missing=st.sampled_from(["learn", "blend", "paper"]),
+    discount_sets=st.booleans(),
     pruning=st.sampled_from([None, "m5"]),
     shrinkage=st.just(0),
 )

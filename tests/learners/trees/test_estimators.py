@@ -98,3 +98,17 @@ def test_importances_are_shares_of_the_variance_explained():
 def test_a_bad_setting_is_named(estimator, setting):
     with pytest.raises(mtp.InputError, match=next(iter(setting))):
         estimator(**setting).fit(np.eye(3), [1.0, 2, 3])
+
+
+@pytest.mark.parametrize("n_categories", [100, 400])
+def test_many_meaningless_categories_do_not_crowd_out_a_real_feature(n_categories):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"lot": pd.Categorical(rng.integers(n_categories, size=800)), "x": rng.normal(size=800)}
+    )
+    y = (X["x"] > 0) + 0.7 * rng.normal(size=800)
+    discounted, plain = (
+        ClusteringTreeRegressor(discount_sets=on).fit(X[:400], y[:400]).score(X[400:], y[400:])
+        for on in (True, False)
+    )
+    assert discounted > max(0.2, plain + 0.05)

@@ -14,6 +14,7 @@ from mtp_study.learners.trees.kernels.candidates import (
     start_sums,
 )
 from mtp_study.learners.trees.kernels.chance import uniform
+from mtp_study.learners.trees.kernels.impurity import deviance
 from mtp_study.learners.trees.kernels.layout import (
     APART,
     BLEND,
@@ -45,6 +46,9 @@ from mtp_study.learners.trees.kernels.screens import (
 )
 from mtp_study.learners.trees.kernels.sweep import bar_after
 from mtp_study.learners.trees.kernels.widths import prepare_node, screen, sweep_in_lanes
+
+# A set of categories that does no better than chance is tried only if nothing else gains.
+_LAST_RESORT = 1e-3
 
 
 class Test(NamedTuple):
@@ -133,6 +137,9 @@ def best_test(
             missing = LOW if settings.missing == LEARN or not gaps else APART
             start_sums(goal, sums, node, weights, own, missing)
             gain, count = best_subset(goal, sums, scratch, own, usual, missing, least, random)
+            if settings.discount and count > 2 and not random:
+                chance = deviance(goal, sums.nodes, node) * (count - 2) / (len(rows) - 1)
+                gain = max(gain - chance, gain * _LAST_RESORT)
             if gain > bar_after(best.gain):
                 missing = HIGH if _write_subset(scratch, count, subset) else missing
                 best = Test(gain, segment, missing if gaps else APART, 0, 0, 0.0)

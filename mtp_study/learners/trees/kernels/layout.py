@@ -47,6 +47,7 @@ class Settings(NamedTuple):
     random_cuts: bool
     midpoints: bool
     missing: int
+    discount: bool
     bootstrap: bool
     prune: bool
     shrinkage: float
