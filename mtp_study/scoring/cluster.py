@@ -2,8 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
+from weakref import WeakSet
 
 from distributed import Client
 
@@ -31,6 +32,7 @@ class Cluster:
         self._executor = self._client.get_executor(pure=False)
         self._tables: dict[str, Any] = {}
         self._sending = threading.Lock()
+        self._submitted: WeakSet[Future[Timed]] = WeakSet()
         self.size = self._count_threads()
 
     def submit(self, job: Job, groups: list[Group]) -> Future[Timed]:
@@ -43,9 +45,12 @@ class Cluster:
             self.size = self._count_threads()
         task = _Task(job.assignment, groups)
         future: Future[Timed] = self._executor.submit(task, self._tables[fingerprint])
+        self._submitted.add(future)
         return future
 
     def close(self) -> None:
+        # Dask logs a traceback for each task that its client leaves behind.
+        wait([each for each in self._submitted if not each.done()], _SECONDS_TO_CONNECT)
         self._client.close()
 
     def _count_threads(self) -> int:

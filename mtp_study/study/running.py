@@ -103,7 +103,8 @@ class Study:
         end = None if budget is None else time.monotonic() + budget * len(left) / total
         # Without the shared cache, one of its own still lets a killed search resume.
         private = self._archive.folder / "scores"
-        cache = HOME / "scores" if resources.cache else private
+        # Under a time budget, other studies' fits would let the order of the jobs decide.
+        cache = HOME / "scores" if resources.cache and budget is None else private
         n_done = total - len(left)
 
         def search(number: int | str) -> Searched:

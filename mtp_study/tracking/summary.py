@@ -142,6 +142,8 @@ def _caveats(summary: Json) -> list[str]:
             f"{left_out} of {cells} target scores are left out: their fold's rows hold one value. "
             "The run's per_target.csv names them."
         )
+    if "forest" in summary["baselines"]:
+        lines.append("The forest has as many trees as the ensemble: what the same cost would buy.")
     if summary["out_of_time"]:
         lines.append("The time budget ended the search early, with its best so far.")
     return lines

@@ -138,7 +138,9 @@ class NaiveTree:
     def _chance(self, weights, feature):
         column = self.X[weights > 0, feature]
         counted = column if self.learner.missing == "learn" else column[~np.isnan(column)]
-        return max(len(np.unique(counted)) - 2, 0) / max(len(column) - 1, 1)
+        return (
+            max(len(np.unique(counted)) - 2, 0) / max(len(column) - 1, 1) / self.Y.shape[1] ** 0.5
+        )
 
     def _grow(self, weights, fallback, depth):
         known, mean, squares = self._moments(weights)

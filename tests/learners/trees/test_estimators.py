@@ -108,7 +108,7 @@ def test_many_meaningless_categories_do_not_crowd_out_a_real_feature(n_categorie
     )
     y = (X["x"] > 0) + 0.7 * rng.normal(size=800)
     discounted, plain = (
-        ClusteringTreeRegressor(discount_sets=on).fit(X[:400], y[:400]).score(X[400:], y[400:])
+        mtp.ClusteringTreeRegressor(discount_sets=on).fit(X[:400], y[:400]).score(X[400:], y[400:])
         for on in (True, False)
     )
     assert discounted > max(0.2, plain + 0.05)

@@ -139,7 +139,8 @@ def best_test(
             gain, count = best_subset(goal, sums, scratch, own, usual, missing, least, random)
             if settings.discount and count > 2 and not random:
                 chance = deviance(goal, sums.nodes, node) * (count - 2) / (len(rows) - 1)
-                gain = max(gain - chance, gain * _LAST_RESORT)
+                # One test fits the noise of identical outputs fully, and of independent ones 1/T.
+                gain = max(gain - chance / goal.n_outputs**0.5, gain * _LAST_RESORT)
             if gain > bar_after(best.gain):
                 missing = HIGH if _write_subset(scratch, count, subset) else missing
                 best = Test(gain, segment, missing if gaps else APART, 0, 0, 0.0)
