@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from math import ceil, floor
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -101,7 +102,9 @@ def _strips(rows: pd.DataFrame, column: str, centre: str, title: str) -> Axes:
         )
         centres = own[column].groupby(heights).agg(centre)
         axes.plot(own[column], heights, "|", color=colour, alpha=0.6, markersize=5)
-        axes.plot(centres, centres.index, marker, color=colour, label=shorten(method, 26))
+        axes.plot(
+            centres, centres.index, marker, color=colour, label=fill(shorten(method, 104), 26)
+        )
     for band in range(0, len(sets), 2):
         axes.axhspan(band - 0.5, band + 0.5, color="#f2f2f2", zorder=0)
     axes.set_yticks(range(len(sets)), list(map(shorten, sets)))
