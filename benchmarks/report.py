@@ -40,7 +40,7 @@ def _report(project: Project, archive: Archive, count: int) -> float:
     for number, learner, searcher, seed in islice(grid, count):
         study, records = archive.read(), json.loads(json.dumps(archive.records()))
         study["choices"] |= {"dataset": f"set{number}", "learner": learner, "searcher": searcher}
-        study["config"]["seed"] = seed
+        study["config"]["seed"], study["dataset"]["fingerprint"] = seed, str(number)
         for record in records.values():
             record["outcomes"]["chosen"]["test"][study["metric"]] *= rng.uniform(0.9, 1.1)
         by_fold = {record["fold"]: record for record in records.values()}

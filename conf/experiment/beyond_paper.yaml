@@ -3,7 +3,9 @@
 defaults:
   - override /searcher: auto
 
-notice: "COST"
+notice: >-
+  All 14 sets cost about 2 core-hours, the first nine half an hour. Stop at any time; the same
+  command resumes.
 final_model: false
 protocol:
   undefined_auroc: 0.5

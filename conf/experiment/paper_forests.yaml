@@ -4,7 +4,9 @@ defaults:
   - override /learner: paper_forest
   - override /protocol: paper
 
-notice: "COST"
+notice: >-
+  All 14 sets cost an estimated 20 core-hours, 18 of them for the GA on scm20d, scm1d and corel5k.
+  Global and local take 15 core-minutes. Stop at any time; the same command resumes.
 tracking:
   experiment: paper
 hydra:

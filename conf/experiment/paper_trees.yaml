@@ -4,7 +4,9 @@ defaults:
   - override /learner: paper_tree
   - override /protocol: paper
 
-notice: "COST"
+notice: >-
+  All 14 sets cost about 5 core-hours: the GA an estimated 4 on corel5k, 40 minutes on scm1d, and
+  half an hour for everything else. Stop at any time; the same command resumes.
 tracking:
   experiment: paper
 hydra:

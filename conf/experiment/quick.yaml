@@ -4,7 +4,7 @@ defaults:
   - override /learner: paper_tree
   - override /protocol: paper
 
-notice: "COST"
+notice: This takes about a minute.
 tracking:
   experiment: quick
 hydra:

@@ -3,7 +3,8 @@
 defaults:
   - override /protocol: probst
 
-notice: "COST"
+notice: >-
+  This costs about 15 core-minutes. Stop at any time; the same command resumes.
 protocol:
   inner_folds: 0
 tracking:
