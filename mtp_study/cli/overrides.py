@@ -6,6 +6,7 @@ import re
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from mtp_study.errors import InputError
 from mtp_study.tracking.secrets import PASSWORD
 
 _SECRET = "MTP_STUDY_SECRET_"
@@ -25,6 +26,10 @@ def prepare(argument: str) -> str:
             value = _ITEM.sub(lambda item: _quoted(item[0].strip()), value)
         elif not value.startswith(("[", "{")):
             value = _quoted(value)
+        else:
+            raise InputError(
+                f"Cannot read the value of {key}: check its brackets and quotes."
+            ) from None
     return f"{key}={value}"
 
 
