@@ -17,7 +17,10 @@ def print_tables() -> None:
         print(f"\n{table.__doc__}\n\n{_markdown(table(scores))}")
     signed = search(scores)[["auto", "global", "local", "paper's GA", "random"]].dropna()
     signed = signed.mul(SIGN[signed.index], axis=0).div(signed["global"], axis=0)
-    print("", rank_methods(signed, True), compare_pairs(signed, True).to_string(), sep="\n")
+    ranking = rank_methods(signed, True)
+    print(f"\nMean ranks: {ranking.mean_ranks.round(2).to_dict()}")
+    print(f"Friedman's p {ranking.p:.3f}, critical difference {ranking.critical_difference:.2f}")
+    print(compare_pairs(signed, True).to_string())
 
 
 def search(scores: pd.DataFrame) -> pd.DataFrame:
@@ -37,7 +40,7 @@ def blend(scores: pd.DataFrame) -> pd.DataFrame:
     table = _means(ours)[["seeds", "folds", "test"]].rename(columns={"test": "auto"})
     figures = PUBLISHED.pivot(index="dataset", columns="learner")
     table["paper's best"] = _best(figures[["global", "local", "exhaustive", "ga"]])
-    table["over it, %"] = _gain(table["auto"], table["paper's best"])
+    table["over it, %"] = _gain(table["auto"], table["paper's best"]).where(table["folds"] == 10)
     pairs = ours.merge(peer, on=["dataset", "seed", "fold"], suffixes=("", "_peer"))
     means = pairs.groupby("dataset").mean(numeric_only=True)
     table["folds with scikit-learn"] = pairs.groupby("dataset").size()
@@ -77,6 +80,6 @@ def _gain(ours: pd.Series, other: pd.Series) -> pd.Series:
 
 
 def _markdown(table: pd.DataFrame) -> str:
-    cells = table.map(lambda value: "not run" if pd.isna(value) else f"{value:.4g}").reset_index()
+    cells = table.map(lambda value: "" if pd.isna(value) else f"{value:.4g}").reset_index()
     rows = [cells.columns, ["---"] * cells.shape[1], *cells.to_numpy()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
