@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from textwrap import fill
 from typing import Any
 
 from mtp_study.tracking import schema
@@ -104,7 +105,9 @@ def tuned_params(record: Json) -> dict[str, str]:
 
 def as_note(lines: list[str]) -> str:
     """Markdown in which every line is code, so that no name is read as markup."""
-    return "\n".join(f"    {line}" for line in "\n".join(lines).splitlines())[:_LONGEST_VALUE]
+    # A long line would push the links to the folds off the page.
+    short = "\n".join(fill(line, 90, subsequent_indent="   ") for line in lines)
+    return "\n".join(f"    {line}" for line in short.splitlines())[:_LONGEST_VALUE]
 
 
 def _flatten(config: Json, tuned: bool, prefix: str = "") -> Iterator[tuple[str, str]]:
