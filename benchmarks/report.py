@@ -3,7 +3,6 @@
 One real study's archive is logged again and again, under other names and with other scores.
 """
 
-import json
 import shutil
 import tempfile
 import time
@@ -38,13 +37,12 @@ def _report(project: Project, archive: Archive, count: int) -> float:
     searchers = ["auto", "ga", "greedy", "random", "similarity"]
     grid = product(range(count), ["tree", "forest"], searchers, [0, 1])
     for number, learner, searcher, seed in islice(grid, count):
-        study, records = archive.read(), json.loads(json.dumps(archive.records()))
+        study, records = archive.read(), archive.records()
         study["choices"] |= {"dataset": f"set{number}", "learner": learner, "searcher": searcher}
         study["config"]["seed"], study["dataset"]["fingerprint"] = seed, str(number)
         for record in records.values():
             record["outcomes"]["chosen"]["test"][study["metric"]] *= rng.uniform(0.9, 1.1)
-        by_fold = {record["fold"]: record for record in records.values()}
-        tags = entries.study_tags(study) | entries.result_tags(study, by_fold)
+        tags = entries.study_tags(study) | entries.result_tags(study, records)
         run_id = client.create_run(experiment).info.run_id
         params = [Param(*each) for each in entries.study_params(study).items()]
         client.log_batch(run_id, params=params, tags=[RunTag(*each) for each in tags.items()])

@@ -7,7 +7,6 @@ import sys
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -23,11 +22,10 @@ class JobFailedError(Exception):
 
 @hydra.main(version_base="1.3", config_path=str(CONF), config_name="config")
 def _application(config: DictConfig) -> None:
-    from mtp_study.cli.job import run_job
+    from mtp_study.cli.job import in_sweep, run_job
 
     if status := run_job(config):
-        in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
-        raise JobFailedError(status) if in_sweep else SystemExit(status)
+        raise JobFailedError(status) if in_sweep(HydraConfig.get()) else SystemExit(status)
 
 
 def main(argv: list[str]) -> int:

@@ -30,9 +30,7 @@ from mtp_study.tracking.tracker import NotLoggedError, log_abandoned, log_left_o
 def run_job(config: DictConfig) -> int:
     """The exit status. A failure is printed, not raised, so that a sweep shows each one."""
     hydra = HydraConfig.get()
-    where = (
-        f" in job {hydra.job.num} ({' '.join(hydra.overrides.task)})" if _in_sweep(hydra) else ""
-    )
+    where = f" in job {hydra.job.num} ({' '.join(hydra.overrides.task)})" if in_sweep(hydra) else ""
     try:
         # A launcher's worker process does not inherit the entry point's filter.
         with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
@@ -56,16 +54,16 @@ def _run(config: DictConfig, hydra: Any) -> int:
     _redact_hydras_files(folder, hydra)
     resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     resources = _resources(resolved, hydra)
-    if resolved["notice"] and not (_in_sweep(hydra) and hydra.job.num):
+    if resolved["notice"] and not (in_sweep(hydra) and hydra.job.num):
         print(resolved["notice"], flush=True)
     settings = {key: value for key, value in resolved.items() if key not in OPERATIONAL}
     experiment = build_experiment(settings)
     choices = {group: str(hydra.runtime.choices[group]) for group in GROUPS}
     study = describe(experiment, redact_all(settings), choices)
     # Parallel jobs print each verdict whole, under its own heading.
-    parallel = _in_sweep(hydra) and "Basic" not in hydra.launcher._target_
+    parallel = in_sweep(hydra) and "Basic" not in hydra.launcher._target_
     lines = _heading(study)
-    if _in_sweep(hydra):
+    if in_sweep(hydra):
         lines.insert(0, redact(f"#{hydra.job.num} {' '.join(hydra.overrides.task)}"))
     if not parallel:
         print("\n".join(lines), flush=True)
@@ -100,11 +98,11 @@ def _run(config: DictConfig, hydra: Any) -> int:
                 ]
     write_json(folder / SUMMARY, summary)
     lines.append(f"Summary: {_relative(folder / SUMMARY)}")
-    print("\n".join(lines) + ("\n" if _in_sweep(hydra) else ""), flush=True)
+    print("\n".join(lines) + ("\n" if in_sweep(hydra) else ""), flush=True)
     return 0 if summary["run_id"] else 1
 
 
-def _in_sweep(hydra: Any) -> bool:
+def in_sweep(hydra: Any) -> bool:
     return bool(hydra.mode == RunMode.MULTIRUN)
 
 
@@ -117,7 +115,7 @@ def _resources(config: Json, hydra: Any) -> Resources:
     }.items():
         require_choice(key, value, [True, False])
     require_count("cache.size_mb", cache["size_mb"], 0)
-    if n_jobs == -1 and _in_sweep(hydra) and "Joblib" in hydra.launcher._target_:
+    if n_jobs == -1 and in_sweep(hydra) and "Joblib" in hydra.launcher._target_:
         n_jobs = max(1, cpu_count() // effective_n_jobs(hydra.launcher.n_jobs))
     return Resources(
         n_jobs=n_jobs,
@@ -127,7 +125,7 @@ def _resources(config: Json, hydra: Any) -> Resources:
         figures=config["figures"],
         uri=tracking["uri"],
         experiment=str(tracking["experiment"]),
-        sweep=_relative(Path(hydra.runtime.output_dir).parent) if _in_sweep(hydra) else None,
+        sweep=_relative(Path(hydra.runtime.output_dir).parent) if in_sweep(hydra) else None,
     )
 
 
@@ -188,7 +186,7 @@ def _relative(path: Path) -> str:
 def _redact_hydras_files(folder: Path, hydra: Any) -> None:
     """Hydra has copied any password that a user's own config file holds."""
     copies = [*(folder / (hydra.output_subdir or "")).glob("*.yaml")]
-    copies += folder.parent.glob("multirun.yaml") if _in_sweep(hydra) else []
+    copies += folder.parent.glob("multirun.yaml") if in_sweep(hydra) else []
     for path in copies:
         if (clean := redact(text := path.read_text("utf-8"))) != text:
             path.write_text(clean, "utf-8")

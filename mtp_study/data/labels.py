@@ -50,11 +50,9 @@ def truths(spellings: Iterable[object]) -> list[bool] | None:
 
 def as_label(column: pd.Categorical) -> pd.Categorical | None:
     """The column with the categories (negative, positive), each in its commonest spelling."""
-    spellings = column.categories.tolist()
-    if (positive := truths(spellings)) is None:
+    if (positive := truths(column.categories.tolist())) is None:
         return None
-    counts = np.bincount(column.codes + 1, minlength=len(spellings) + 1)[1:]
-    commonest = {positive[at]: spellings[at] for at in np.argsort(counts, kind="stable")}
+    commonest = _commonest_spellings(column, positive)
     classes = [
         commonest[side] if side in commonest else _opposite(commonest[not side])
         for side in (False, True)
@@ -74,10 +72,16 @@ def in_one_case(column: pd.Categorical) -> pd.Categorical:
         for each in alike
     ):
         return column
-    counts = np.bincount(column.codes + 1, minlength=len(spellings) + 1)[1:]
-    commonest = {words[at]: spellings[at] for at in np.argsort(counts, kind="stable")}
+    commonest = _commonest_spellings(column, words)
     codes, kept = pd.factorize(words.map(commonest), sort=True)
     return pd.Categorical.from_codes(np.append(codes, -1)[column.codes], kept)
+
+
+def _commonest_spellings(column: pd.Categorical, meanings: Any) -> dict[Any, Any]:
+    """For each meaning, the commonest of the categories that have it."""
+    spellings = column.categories.tolist()
+    counts = np.bincount(column.codes + 1, minlength=len(spellings) + 1)[1:]
+    return {meanings[at]: spellings[at] for at in np.argsort(counts, kind="stable")}
 
 
 def _opposite(spelling: Any) -> Any:
