@@ -44,7 +44,10 @@ ABLATION = {
     },
     "similarity, inner 5-fold": {"searcher": "similarity", "validation": _ONCE},
     "similarity, repeated": {"searcher": "similarity"},
-    "auto, no evidence asked": {"searcher": ("auto", {"evidence": 0})},
+    "auto, no synthetic rows": {"searcher": ("auto", {"synthetic_rows": False})},
+    "auto, no synthetic rows, no evidence asked": {
+        "searcher": ("auto", {"synthetic_rows": False, "evidence": 0})
+    },
     "ensemble of 10": {"ensemble": 10},
 }
 
@@ -70,14 +73,13 @@ def measure(
         started = time.process_time()
         row = {"method": method, "dataset": dataset, "seed": seed, "fold": fold.number}
         row |= {"metric": study.metric.name} | _run(method, study, fold, n_jobs, cache)
-        _append(row | {"cpu_seconds": round(time.process_time() - started, 2)})
+        _append({"cpu_seconds": round(time.process_time() - started, 2)} | row)
 
 
 def _run(method: str, study: Experiment, fold: Fold, n_jobs: int, cache: Path | None) -> dict:
     metric, seed = study.metric.name, study.setup.seed
     if method == "scikit-learn":
-        test, model = best_of_four(study.table, Split(fold.train, fold.test), metric, seed)
-        return {"test": test, "model": model}
+        return best_of_four(study.table, Split(fold.train, fold.test), metric, seed)
     with Engine(n_jobs, cache) as engine, tempfile.TemporaryDirectory() as folder:
         record = study.run_fold(fold, engine, journal=Path(folder) / "log", limit=Limit())
     tests = {name: outcome.test[metric] for name, outcome in record.outcomes.items()}

@@ -86,7 +86,11 @@ def mixed_levels(search: Search, cuts: list[Partition]) -> Partition:
     levels = [*search.baselines.values(), *(cut for cut in cuts if cut in scored)]
     groups = list(dict.fromkeys(group for level in levels for group in level))
     losses = np.nan_to_num(mean_of_defined(search.scorer.group_losses(groups).values))
-    costs = dict(zip(groups, losses.tolist(), strict=True))
+    return best_levels(dict(zip(groups, losses.tolist(), strict=True)))
+
+
+def best_levels(costs: dict[Group, float]) -> Partition:
+    """The cheapest partition from the groups of one hierarchy, its single targets included."""
     chosen: dict[int, Group] = {}
     for group in sorted(costs, key=len):
         inside = dict.fromkeys(chosen[target] for target in group if target in chosen)

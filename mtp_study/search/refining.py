@@ -1,0 +1,97 @@
+"""Hill climbing on synthetic rows, towards groups whose final trees turn out well."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from mtp_study.arrays import Floats
+from mtp_study.learners.trees import ClusteringTree
+from mtp_study.partition import Group, Partition
+from mtp_study.scoring.synthetic import synthetic_scorer
+from mtp_study.search.greedy import neighbours
+from mtp_study.search.similarity import best_levels
+from mtp_study.search.state import Search
+
+# On more rows a tree's luck is small beside what the inner folds resolve.
+_MOST_ROWS = 20_000
+_CLIMBS = 4
+_TIE = 1e-9
+_NEIGHBOURS_IN_A_STEP = 24
+
+
+def can_refine(search: Search) -> bool:
+    """Only single trees have such luck, and mixed rows imitate no new subject or later time."""
+    problem = search.problem
+    return (
+        isinstance(search.scorer.learner, ClusteringTree)
+        and problem.metric.additive
+        and problem.table.subjects is None
+        and problem.table.times is None
+        and len(problem.rows) <= _MOST_ROWS
+    )
+
+
+class Refinement:
+    """Fits the `known` partitions' groups, and at most `fits` more."""
+
+    def __init__(self, search: Search, known: Sequence[Partition], fits: int) -> None:
+        self._search, problem = search, search.problem
+        with problem.clock.step() as deadline:
+            self._scorer = synthetic_scorer(
+                problem.training,
+                search.scorer.learner,
+                problem.metric,
+                problem.engine,
+                problem.seed,
+                deadline,
+            )
+        self._costs: dict[Group, float] = {}
+        self._most_groups = len(set(chain.from_iterable(known))) + fits
+        self._known = self._score(known)
+
+    def loss(self, groups: Iterable[Group]) -> float:
+        return math.fsum(self._costs[group] for group in groups)
+
+    def climb(self, cuts: Sequence[Partition], affinity: Floats) -> list[Partition]:
+        """Where the climbs from the best few starts end."""
+        allowed = self._search.constraints
+        scored = self._score(map(allowed.repair, cuts))
+        levels = [*self._search.baselines.values(), *(cut for cut in cuts if cut in scored)]
+        mixed = best_levels({group: self._costs[group] for group in chain.from_iterable(levels)})
+        starts = dict.fromkeys([*self._known, *scored, *self._score([allowed.repair(mixed)])])
+        best = sorted(filter(allowed.allows, starts), key=self.loss)[:_CLIMBS]
+        return list(dict.fromkeys(self._climb_from(start, affinity) for start in best))
+
+    def _climb_from(self, current: Partition, affinity: Floats) -> Partition:
+        around = neighbours(self._search, current, affinity)
+        while batch := self._score(islice(around, _NEIGHBOURS_IN_A_STEP)):
+            if (better := self._with_gains(current, batch)) != current:
+                current, around = better, neighbours(self._search, better, affinity)
+        return current
+
+    def _with_gains(self, start: Partition, changed: list[Partition]) -> Partition:
+        """Make every change that gains, best first, unless an earlier one took its groups."""
+        current = start
+        for partition in sorted(changed, key=self.loss):
+            old, new = set(start) - set(partition), set(partition) - set(start)
+            if old <= set(current) and self.loss(new) < self.loss(old) - _TIE * abs(self.loss(old)):
+                joined = Partition.from_groups(set(current) - old | new)
+                current = joined if self._search.constraints.allows(joined) else current
+        return current
+
+    def _score(self, partitions: Iterable[Partition]) -> list[Partition]:
+        """Score those that the budget still pays for."""
+        fresh: dict[Group, None] = {}
+        scored = []
+        for partition in partitions:
+            own = dict.fromkeys(g for g in partition if g not in self._costs and g not in fresh)
+            if len(self._costs) + len(fresh) + len(own) <= self._most_groups:
+                fresh |= own
+                scored.append(partition)
+        if fresh:
+            with self._search.problem.clock.step() as deadline:
+                losses = self._scorer.group_losses(list(fresh), deadline=deadline).values
+            self._costs.update(zip(fresh, np.nan_to_num(losses[:, 0]).tolist(), strict=True))
+        return scored
