@@ -15,6 +15,7 @@ _EXPORTS = {
     "learners.knn": ["KnnClassifier", "KnnRegressor"],
     "learners.linear.mean_regularized": ["MeanRegularizedClassifier", "MeanRegularizedRegressor"],
     "learners.linear.ridge": ["RidgeClassifier", "RidgeRegressor"],
+    "learners.local_boosting.learner": ["LocalBoostingClassifier", "LocalBoostingRegressor"],
     "learners.partitioned": ["PartitionedClassifier", "PartitionedRegressor"],
     "learners.shared_net": ["SharedNetClassifier", "SharedNetRegressor"],
     "learners.stacking": ["StackingClassifier", "StackingRegressor"],

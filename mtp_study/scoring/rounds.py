@@ -86,7 +86,6 @@ class Worker:
     def __init__(self, table: Table, assignment: Assignment) -> None:
         self._table, self._assignment = table, assignment
         self._prepared: list[tuple[Fitter, Features | None]] = []
-        self._views: list[tuple[slice, Truth]] = []
         self._lock = threading.Lock()
 
     def run(self, groups: Sequence[Group]) -> list[bytes]:
@@ -105,6 +104,14 @@ class Worker:
         values: Floats = np.vstack([batch.outputs for batch in batches]).T
         if not self._assignment.round.out_of_bag and not np.isfinite(values).all():
             raise InputError(f"{title(self._assignment.learner)} predicted NaN or infinity.")
+        return self._entries(groups, values, np.mean([batch.sizes for batch in batches], axis=0))
+
+    def score(self, group: Group, predictions: bytes) -> bytes:
+        """The group's entry from its entry of predictions on the same round, without a fit."""
+        matrix = np.frombuffer(predictions).reshape(-1, len(self._assignment.round.rows) + 1)
+        return self._entries([group], matrix[:, :-1], matrix[:1, -1])[0]
+
+    def _entries(self, groups: Sequence[Group], values: Floats, sizes: Floats) -> list[bytes]:
         targets = np.fromiter(chain.from_iterable(groups), np.int64)
         heights = np.array([len(group) for group in groups])
         if (metric := self._assignment.metric) is None:
@@ -113,17 +120,19 @@ class Worker:
         else:
             views = (Cells(truth, targets, values[:, rows]) for rows, truth in self._views)
             values = np.column_stack([metric.by_target(cells) for cells in views])
-        sizes = np.mean([batch.sizes for batch in batches], axis=0)
         entries = np.column_stack([values, np.repeat(sizes, heights)])
         ends = np.cumsum(heights).tolist()
         return [entries[a:b].tobytes() for a, b in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def _views(self) -> list[tuple[slice, Truth]]:
+        return self._assignment.round.views(self._table)
 
     def _prepare(self) -> None:
         table, learner, round_ = self._table, self._assignment.learner, self._assignment.round
         with self._lock:
             if self._prepared:
                 return
-            self._views = round_.views(table) if self._assignment.metric else []
             if round_.out_of_bag:
                 self._prepared = [(learner.prepare(table.take(round_.rows)), None)]
             else:

@@ -155,6 +155,8 @@ class Scorer:
         self, groups: Sequence[Group], rounds: Sequence[int] | None, deadline: float, scored: bool
     ) -> dict[Job, Floats]:
         jobs = self._jobs_for(rounds, scored)
+        if scored:
+            self._score_what_is_predicted(groups, rounds)
         self._engine.complete(jobs, groups, deadline)
         matrices = {}
         for job in jobs:
@@ -163,6 +165,15 @@ class Scorer:
             joined = b"".join(map(job.shelf.entries.__getitem__, groups))
             matrices[job] = np.frombuffer(joined).reshape(-1, width)
         return matrices
+
+    def _score_what_is_predicted(
+        self, groups: Sequence[Group], rounds: Sequence[int] | None
+    ) -> None:
+        for index in self._chosen(rounds):
+            if (index, False) in self._jobs:
+                job, predicted = self._jobs[index, True], self._jobs[index, False].shelf.entries
+                for group in (predicted.keys() & groups) - job.shelf.entries.keys():
+                    job.shelf.entries[group] = job.worker.score(group, predicted[group])
 
 
 def starts_of(lists: Sequence[Sequence[object] | Ints]) -> Ints:

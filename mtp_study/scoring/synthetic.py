@@ -29,7 +29,6 @@ _ROWS = 4000
 _MOST_CELLS = 20_000_000
 _NEIGHBOURS = 8
 _MEGABYTES_OF_DISTANCES = 32
-_FOREST = {"n_estimators": 25, "max_features": 0.3, "n_jobs": 1}
 
 
 def synthetic_scorer(
@@ -48,7 +47,7 @@ def synthetic_scorer(
     )
     rounds = [Round((Split(np.arange(n_rows), n_rows + np.arange(n_new)),))]
     # Class measures take probabilities as the truth; errors need values that scatter as real ones.
-    forest = ClusteringForest(**_FOREST, random_state=seed)
+    forest = ClusteringForest(n_estimators=25, max_features=0.3, n_jobs=1, random_state=seed)
     teacher = forest if metric.kind == "classes" else OneTreeARow(forest)
     # A forest for each target, since one for all would favour the global tree.
     local = Partition.apart(len(table.targets))

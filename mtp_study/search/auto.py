@@ -96,13 +96,13 @@ class AutoSearcher(Searcher):
         best = _best_if_clear(views, base, self._margins(search, views, base))
         validation = [search.validation(partition) for partition in finalists]
         scores = np.column_stack([validation, search.problem.metric.sign * synthetic])
-        search.tables["finalists"] = table = pd.DataFrame(
-            scores, columns=["validation", "synthetic"]
-        )
-        table.insert(0, "partition", [as_json(partition) for partition in finalists])
+        names = pd.Index(map(as_json, finalists), name="partition")
+        search.tables["finalists"] = pd.DataFrame(
+            scores, names, ["validation", "synthetic"]
+        ).reset_index()
         # Of finalists with the very same scores, the first is the smallest model.
         alike = np.isclose(scores, scores[best], rtol=1e-11, atol=0, equal_nan=True).all(axis=1)
-        return finalists[alike.argmax()]
+        return finalists[int(alike.argmax())]
 
     def _margins(self, search: Search, views: Floats, base: int) -> Floats:
         errors = spread(views - views[base]) / math.sqrt(views_in_a_pass(search.scorer))

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 
 from mtp_study.data.table import Targets
 from mtp_study.errors import InputError
-from mtp_study.learners.base import Learner
 from mtp_study.partition import Partition
 from mtp_study.scoring.engine import OutOfTimeError
 from mtp_study.scoring.metrics import Metric
+from mtp_study.scoring.scorer import Scorer
 from mtp_study.search.constraints import Constraints, Links
 from mtp_study.search.shrinkage import shrunken_losses
 from mtp_study.search.state import Problem, Search
@@ -115,10 +115,10 @@ class FixedSearcher(Given):
         return Partition.parse(self.partition, targets.names)
 
 
-def run_search(problem: Problem, learner: Learner, searcher: Searcher) -> Search:
+def run_search(problem: Problem, scorer: Scorer, searcher: Searcher) -> Search:
     """Score global and local, then let the searcher go on until it ends or the limit ends it."""
-    targets = problem.table.targets
-    search = Search(problem, problem.scorer(learner), searcher.constraints(targets))
+    targets, learner = problem.table.targets, scorer.learner
+    search = Search(problem, scorer, searcher.constraints(targets))
     baselines = list(search.baselines.values())
     started = time.monotonic()
     fitness = search.score([*baselines, *map(search.constraints.repair, baselines)])

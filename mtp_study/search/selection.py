@@ -55,7 +55,7 @@ class Strategy:
         if isinstance(self.learner, Portfolio):
             return choose_blend(problem, self.learner, self.searcher)
         if self.tuner is None:
-            search = run_search(problem, self.learner, self.searcher)
+            search = run_search(problem, problem.scorer(self.learner), self.searcher)
             selection = Selection(search.result, _plans(search), search)
         else:
             selection = self._select_and_tune(problem, self.tuner)
@@ -81,11 +81,11 @@ class Strategy:
 
         # The search goes first where it can, so that a time budget is not spent before it starts.
         if tuner.when != "before":
-            search = run_search(problem, self.learner, self.searcher)
+            search = run_search(problem, problem.scorer(self.learner), self.searcher)
         methods = {name: tune(name, partition) for name, partition in baselines.items()}
         if tuner.when == "before":
             better = min(done.values(), key=lambda piece: piece.loss)
-            search = run_search(problem, better.learner, self.searcher)
+            search = run_search(problem, problem.scorer(better.learner), self.searcher)
         partition, given = search.result, isinstance(self.searcher, Given)
         if tuner.when == "joint" and not given:
             joint = tuning.tune("chosen", partition, vary=search.constraints)

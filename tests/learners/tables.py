@@ -14,7 +14,11 @@ from mtp_study.learners.base import seeded
 
 CONF = Path(__file__).parents[2] / "conf"
 _SMALL = {"n_estimators": 8, "max_epochs": 6, "n_folds": 2, "n_jobs": 1}
-_BOLD = {"Boosting": {"learning_rate": 0.5}, "SharedNet": {"learning_rate": 0.02}}
+_BOLD = {
+    "LocalBoosting": {"learning_rate": 0.5},
+    "Boosting": {"learning_rate": 0.5},
+    "SharedNet": {"learning_rate": 0.02},
+}
 
 
 @cache

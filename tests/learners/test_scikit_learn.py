@@ -25,6 +25,7 @@ ESTIMATORS = [
     *(mtp.MeanRegularizedRegressor(), mtp.MeanRegularizedClassifier()),
     *(mtp.SharedNetRegressor(**_NET), mtp.SharedNetClassifier(**_NET)),
     *(mtp.BoostingRegressor(**_BOOST), mtp.BoostingClassifier(**_BOOST)),
+    *(mtp.LocalBoostingRegressor(40), mtp.LocalBoostingClassifier(40)),
     *(mtp.WrappedRegressor(Ridge()), mtp.WrappedClassifier(LogisticRegression(tol=1e-10))),
     mtp.StackingRegressor(_INNER, _INNER, **_NESTED),
     mtp.StackingClassifier(_INNER, _INNER, **_NESTED),

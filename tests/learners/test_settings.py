@@ -3,7 +3,7 @@ import pytest
 from mtp_study.errors import InputError
 from tests.learners.tables import learner_config, linear_table, shipped
 
-NAMES = ["ridge", "mean_regularized", "knn", "boosting", "shared_net"]
+NAMES = ["ridge", "mean_regularized", "knn", "boosting", "local_boosting", "shared_net"]
 NESTED = {"stacking": ["n_folds"], "chain": ["links", "n_chains"], "thresholded": ["metric"]}
 SETTINGS = [
     (name, setting)

@@ -1,0 +1,1 @@
+"""Gradient boosting on histograms, a model for each target."""
