@@ -50,8 +50,9 @@ def main(argv: list[str]) -> int:
     given = {key: getattr(args, key) for key in READING_OPTIONS if getattr(args, key) is not None}
     kinds = dict(zip(predictor.features.names, predictor.features.kinds, strict=True))
     rows = read_new_rows(args.file, kinds, predictor.id_column, **predictor.reading | given)
-    predictions = predictor.predict(rows, {"probabilities": args.probabilities})
-    for doubt in predictor.doubts(rows)[:_MOST_WARNINGS]:
+    features = predictor.features.transform(rows)
+    predictions = predictor.predict_encoded(features, args.probabilities)
+    for doubt in predictor.doubts(features)[:_MOST_WARNINGS]:
         print(f"Warning: {doubt}", file=sys.stderr)
     if predictor.id_column in rows:
         predictions.insert(0, predictor.id_column, rows[predictor.id_column].array)

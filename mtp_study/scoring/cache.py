@@ -17,6 +17,7 @@ from mtp_study.partition import Group
 
 FORMAT = 1
 _SECONDS_BETWEEN_SYNCS = 2.0
+_SECONDS_BETWEEN_TRIMS = 30.0
 
 
 class Shelf:
@@ -79,6 +80,24 @@ class Shelf:
             start += n_bytes
         with suppress(OSError):
             os.utime(path)
+
+
+class Trimmer:
+    """Holds a cache to its size. That walks every file, so it waits for growth and for a while."""
+
+    def __init__(self, cache: Path | None, megabytes: float) -> None:
+        self._cache, self._megabytes = cache, megabytes
+        self._has_grown, self._trimmed = False, time.monotonic()
+
+    def note_growth(self) -> None:
+        self._has_grown = True
+        if time.monotonic() - self._trimmed > _SECONDS_BETWEEN_TRIMS:
+            self.trim()
+
+    def trim(self) -> None:
+        self._trimmed = time.monotonic()
+        if self._cache is not None and self._has_grown:
+            trim(self._cache, self._megabytes)
 
 
 def folder_of(cache: Path, key: str) -> Path:

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from concurrent.futures import Future, wait
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from distributed import Client
 
@@ -30,21 +30,21 @@ class Cluster:
             raise InputError(f"No Dask scheduler answers at cluster.scheduler: {error}") from error
         self._client.wait_for_workers(1)
         self._executor = self._client.get_executor(pure=False)
-        self._tables: dict[str, Any] = {}
+        # Weak, so that the workers drop a fold's synthetic rows when its search has.
+        self._tables: WeakKeyDictionary[Table, Any] = WeakKeyDictionary()
         self._sending = threading.Lock()
         self._submitted: WeakSet[Future[Timed]] = WeakSet()
         self.size = self._count_threads()
 
     def submit(self, job: Job, groups: list[Group]) -> Future[Timed]:
-        fingerprint = job.table.fingerprint
         with self._sending:
-            if fingerprint not in self._tables:
+            if job.table not in self._tables:
                 # As a task, not scattered: the scheduler can then restore it if its holders die.
-                self._tables[fingerprint] = self._client.submit(_same, job.table, pure=False)
+                self._tables[job.table] = self._client.submit(_same, job.table, pure=False)
         if not job.shelf.entries:
             self.size = self._count_threads()
         task = _Task(job.assignment, groups)
-        future: Future[Timed] = self._executor.submit(task, self._tables[fingerprint])
+        future: Future[Timed] = self._executor.submit(task, self._tables[job.table])
         self._submitted.add(future)
         return future
 

@@ -17,13 +17,12 @@ from threadpoolctl import threadpool_limits
 from mtp_study.data.table import Table
 from mtp_study.errors import InputError
 from mtp_study.partition import Group
-from mtp_study.scoring.cache import Shelf, folder_of, trim
+from mtp_study.scoring.cache import Shelf, Trimmer, folder_of
 from mtp_study.scoring.rounds import Assignment, Worker
 
 Timed = tuple[list[bytes], float]
 
 _MOST_CELLS_IN_A_TASK = 1_000_000
-_SECONDS_BETWEEN_TRIMS = 30.0
 
 
 class OutOfTimeError(Exception):
@@ -87,16 +86,16 @@ class Engine:
             raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
         self.n_jobs: int = effective_n_jobs(n_jobs)
         self.fits = 0
-        self._cache, self._cache_mb, self._scheduler = cache, cache_mb, scheduler
+        self._cache, self._scheduler = cache, scheduler
         self._unsaved: set[Shelf] = set()
-        self._trimmed = time.monotonic()
+        self._trimmer = Trimmer(cache, cache_mb)
         self._stopped = threading.Event()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             # Groups already fill the cores, and BLAS rounds differently with each thread count.
             stack.enter_context(threadpool_limits(1, user_api="blas"))
-            stack.callback(self._trim)
+            stack.callback(self._trimmer.trim)
             stack.callback(self.save)
             self._pool = self._open_pool()
             stack.callback(self._pool.close)
@@ -119,7 +118,6 @@ class Engine:
             yield lane
         finally:
             lane.save()
-            lane._trim()
 
     def stop(self) -> None:
         """Make every lane raise `CancelledError` when it next asks for entries."""
@@ -182,13 +180,7 @@ class Engine:
         self.fits += len(groups) * job.assignment.round.n_fits
         if self._cache is not None:
             self._unsaved.add(job.shelf)
-            if time.monotonic() - self._trimmed > _SECONDS_BETWEEN_TRIMS:
-                self._trim()
-
-    def _trim(self) -> None:
-        if self._cache is not None and self.fits:
-            trim(self._cache, self._cache_mb)
-        self._trimmed = time.monotonic()
+            self._trimmer.note_growth()
 
     def _open_pool(self) -> Pool:
         if self._scheduler is None:

@@ -28,6 +28,7 @@ from mtp_study.scoring.scorer import Scorer
 _ROWS = 4000
 _MOST_CELLS = 20_000_000
 _NEIGHBOURS = 8
+_BLOCKS = 16
 _MEGABYTES_OF_DISTANCES = 32
 
 
@@ -41,9 +42,11 @@ def synthetic_scorer(
     sources = np.resize(rng.permutation(len(weighed)), n_new)
     mixed = mix_with_neighbours(training.take(weighed), sources, rng)
     stack = sparse.vstack if sparse.issparse(mixed) else np.vstack
-    table = replace(
-        training.take(np.concatenate([np.arange(n_rows), weighed[sources]])),
-        features=replace(training.features, values=stack([training.features.values, mixed])),
+    origins = np.concatenate([np.arange(n_rows), weighed[sources]])
+    table = Table(
+        replace(training.features, values=stack([training.features.values, mixed])),
+        training.targets.take(origins),
+        None if training.weights is None else training.weights[origins],
     )
     rounds = [Round((Split(np.arange(n_rows), n_rows + np.arange(n_new)),))]
     # Class measures take probabilities as the truth; errors need values that scatter as real ones.
@@ -70,8 +73,9 @@ def mix_with_neighbours(table: Table, sources: Ints, rng: np.random.Generator) -
         return np.asarray((row_keys[rows] * column_keys[columns] >> 20) % donors.shape[1])
 
     if not sparse.issparse(X):
-        rows, columns = np.arange(len(sources))[:, None], np.arange(X.shape[1])
-        return X[donors[rows, donor_of(rows, columns)], columns]
+        columns = np.arange(X.shape[1])
+        blocks = np.array_split(np.arange(len(sources))[:, None], _BLOCKS)
+        return np.vstack([X[donors[rows, donor_of(rows, columns)], columns] for rows in blocks])
     mixed = sparse.csr_array((len(sources), X.shape[1]))
     for number, rows in enumerate(donors.T):
         cells = X[rows].tocoo()

@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
+import pandas as pd
 
 from mtp_study.arrays import Floats
 from mtp_study.learners.trees import ClusteringTree
 from mtp_study.partition import Group, Partition
+from mtp_study.scoring.metrics import mean_of_defined
 from mtp_study.scoring.synthetic import synthetic_scorer
+from mtp_study.search.affinity import correlation
+from mtp_study.search.evidence import Challenge, estimates
 from mtp_study.search.greedy import neighbours
-from mtp_study.search.similarity import best_levels
-from mtp_study.search.state import Search
+from mtp_study.search.similarity import USUAL_CUTS, best_levels, hierarchy
+from mtp_study.search.state import Search, as_json
 
 # On more rows a tree's luck is small beside what the inner folds resolve.
 _MOST_ROWS = 20_000
@@ -33,7 +37,35 @@ def can_refine(search: Search) -> bool:
     )
 
 
-class Refinement:
+def refine(search: Search, fits: int, evidence: float) -> Partition:
+    """Climb on synthetic rows, then choose by those and by the inner folds alike."""
+    baselines = [search.constraints.repair(each) for each in search.baselines.values()]
+    known = [*search.baselines.values(), *baselines, search.result]
+    climber = _Climber(search, known, fits + search.n_targets)
+    ends = climber.climb()
+    search.evaluate(ends)
+
+    candidates, views = estimates(search)
+    finalists = [partition for partition in candidates if partition in known + ends]
+    synthetic = np.array([climber.loss(partition) for partition in finalists])
+    views = (views[list(map(candidates.index, finalists))] + synthetic[:, None]) / 2
+    losses = np.nan_to_num(mean_of_defined(views))
+    base = min(sorted(map(finalists.index, baselines)), key=losses.__getitem__)
+    best = Challenge(search, views, base, evidence).winner()
+
+    scores = {
+        "validation": [search.validation(partition) for partition in finalists],
+        "synthetic": search.problem.metric.sign * synthetic,
+    }
+    search.tables["finalists"] = pd.DataFrame({"partition": map(as_json, finalists)} | scores)
+    # Of finalists with the very same scores, the first is the smallest model.
+    alike = [
+        np.isclose(own, own[best], rtol=1e-11, atol=0, equal_nan=True) for own in scores.values()
+    ]
+    return finalists[int(np.all(alike, axis=0).argmax())]
+
+
+class _Climber:
     """Fits the `known` partitions' groups, and at most `fits` more."""
 
     def __init__(self, search: Search, known: Sequence[Partition], fits: int) -> None:
@@ -54,9 +86,10 @@ class Refinement:
     def loss(self, groups: Iterable[Group]) -> float:
         return math.fsum(self._costs[group] for group in groups)
 
-    def climb(self, cuts: Sequence[Partition], affinity: Floats) -> list[Partition]:
-        """Where the climbs from the best few starts end."""
-        allowed = self._search.constraints
+    def climb(self) -> list[Partition]:
+        """Where the climbs end that start from the best few of the known partitions and cuts."""
+        allowed, affinity = self._search.constraints, correlation(self._search)
+        cuts = hierarchy(affinity, USUAL_CUTS)
         scored = self._score(map(allowed.repair, cuts))
         levels = [*self._search.baselines.values(), *(cut for cut in cuts if cut in scored)]
         mixed = best_levels({group: self._costs[group] for group in chain.from_iterable(levels)})

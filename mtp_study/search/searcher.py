@@ -115,6 +115,12 @@ class FixedSearcher(Given):
         return Partition.parse(self.partition, targets.names)
 
 
+def reserve_for_refits(problem: Problem, scorer: Scorer, seconds_for_baselines: float) -> None:
+    """After the search, three models are fitted on more rows than one split has."""
+    n_fits = max(1, sum(round_.n_fits for round_ in scorer.rounds))
+    problem.clock.reserve(2 * seconds_for_baselines / n_fits)
+
+
 def run_search(problem: Problem, scorer: Scorer, searcher: Searcher) -> Search:
     """Score global and local, then let the searcher go on until it ends or the limit ends it."""
     targets, learner = problem.table.targets, scorer.learner
@@ -123,9 +129,7 @@ def run_search(problem: Problem, scorer: Scorer, searcher: Searcher) -> Search:
     started = time.monotonic()
     fitness = search.score([*baselines, *map(search.constraints.repair, baselines)])
     search.log([each.loss for each in fitness])
-    # Afterwards three models are fitted on more rows than one split has.
-    n_fits = max(1, sum(round_.n_fits for round_ in search.scorer.rounds))
-    problem.clock.reserve(2 * (time.monotonic() - started) / n_fits)
+    reserve_for_refits(problem, scorer, time.monotonic() - started)
     if isinstance(searcher, Given) or (learner.targets_interact(targets) and len(targets) > 1):
         with suppress(OutOfTimeError):
             searcher.run(search)

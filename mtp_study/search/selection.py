@@ -10,9 +10,10 @@ from mtp_study.learners.base import Learner
 from mtp_study.learners.partitioned import parts_of
 from mtp_study.partition import Partition
 from mtp_study.scoring.metrics import Metric
+from mtp_study.search.contest import choose_blend
 from mtp_study.search.ensemble import ensemble_plans
 from mtp_study.search.plan import Plan, Selection
-from mtp_study.search.portfolio import Portfolio, choose_blend
+from mtp_study.search.portfolio import Portfolio
 from mtp_study.search.searcher import Given, Searcher, run_search
 from mtp_study.search.space import Space
 from mtp_study.search.state import Problem, Search

@@ -17,6 +17,7 @@ from mtp_study.search.affinity import MEASURES
 from mtp_study.search.searcher import Heuristic
 from mtp_study.search.state import Search
 
+USUAL_CUTS = 20
 _CUTS_IN_A_STEP = 4
 
 
@@ -26,7 +27,7 @@ class SimilaritySearcher(Heuristic):
 
     measure: str = "correlation"
     clustering: Literal["hierarchical", "communities"] = "hierarchical"
-    n_cuts: int = 20
+    n_cuts: int = USUAL_CUTS
 
     def check(self, targets: Targets, metric: Metric) -> None:
         super().check(targets, metric)

@@ -14,6 +14,7 @@ import skops.io
 from mtp_study.arrays import Floats
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
 from mtp_study.data.novelty import far_out, unseen_categories
+from mtp_study.data.table import Features
 from mtp_study.errors import InputError
 from mtp_study.learners.base import Model
 from mtp_study.tracking.archive import write_json
@@ -38,15 +39,19 @@ class Predictor:
     reading: dict[str, Any]
     ranges: Floats
 
-    def doubts(self, rows: Any) -> list[str]:
+    def doubts(self, features: Features) -> list[str]:
         """How the rows differ from the training rows, if they do. Dates are expected to move on."""
-        features, dated = self.features.transform(rows), np.array(self.features.kinds) == "date"
+        dated = np.array(self.features.kinds) == "date"
         return unseen_categories(features) + far_out(features, np.where(dated, np.nan, self.ranges))
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """Values and classes, or with the parameter `probabilities` a column for each class."""
-        outputs = self.model.predict(self.features.transform(rows))
-        if params and params.get("probabilities"):
+        probabilities = bool(params and params.get("probabilities"))
+        return self.predict_encoded(self.features.transform(rows), probabilities)
+
+    def predict_encoded(self, features: Features, probabilities: bool) -> pd.DataFrame:
+        outputs = self.model.predict(features)
+        if probabilities:
             return self.targets.probability_frame(outputs)
         return self.targets.decode(outputs)
 

@@ -65,6 +65,19 @@ def test_a_group_is_fitted_once_whichever_partitions_hold_it():
     assert engine.fits == 6
 
 
+def test_predictions_at_hand_are_scored_without_another_fit():
+    data, groups = planted(task="multiclass"), [(0, 2), (1,), (3,)]
+    with Engine() as engine:
+        expected = scorer_on(engine, data, metric="auroc").target_losses(groups)
+    with Engine() as engine:
+        scorer = scorer_on(engine, data, metric="auroc")
+        scorer.predict(groups)
+        losses = scorer.target_losses(groups)
+    assert engine.fits == 3
+    assert_array_equal(losses.values, expected.values)
+    assert_array_equal(losses.sizes, expected.sizes)
+
+
 def test_a_metric_that_does_not_add_is_taken_on_the_joined_predictions():
     data, partition = planted(task="multilabel"), Partition([(0, 2), (1, 3)])
     with Engine() as engine:

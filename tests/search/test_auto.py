@@ -39,7 +39,7 @@ def test_shrinkage_comes_nearer_the_truth_and_keeps_a_clear_signal():
 def test_the_budget_counts_fits(fits):
     study = experiment(
         "planted",
-        searcher=("auto", {"fits": fits}),
+        searcher=("auto", {"fits": fits, "synthetic_rows": False}),
         protocol=("nested", {"folds": 0, "repeats": 1}),
     )
     (record,) = run_folds(study)
@@ -76,6 +76,26 @@ def test_different_targets_get_different_learners():
     assert ridge[[0, 1]].min() > 0.7 > 0.3 > ridge[[2, 3]].max()
     assert r2_score(Y[500:], model.predict(X[500:])) > 0.93
     assert "RidgeRegressor" in model.describe()
+
+
+def test_boosting_carries_the_blend_where_it_suits_and_the_forest_is_not_searched():
+    rng = np.random.default_rng(0)
+    X = rng.random((900, 12))
+    steps = (X[:, :6] > 0.6) * np.arange(1, 7)
+    Y = np.c_[steps.sum(axis=1), steps[:, ::2].sum(axis=1), steps[:, 1:].sum(axis=1)]
+    Y = Y + 0.3 * rng.normal(size=Y.shape)
+    model = PartitionSearchRegressor("auto", random_state=0).fit(X[:300], Y[:300])
+    blend = model.tables_["blend"]
+    assert blend[blend.learner.str.startswith("LocalBoosting")].weight.min() > 0.8
+    assert r2_score(Y[300:], model.predict(X[300:])) > 0.95
+    assert len(model.results_) == 2
+    assert "only global and local were tried" in model.notes_[-1]
+
+
+def test_a_budget_that_the_user_gave_is_spent_on_a_minor_learner_too():
+    data = load_dataset("planted", kind="linear", n_rows=100, groups=2, group_size=2)
+    assert len(fitted(data, estimator=SMALL).results_) == 2
+    assert len(fitted(data, estimator=SMALL, searcher=AutoSearcher(fits=20)).results_) == 15
 
 
 def test_a_blend_of_classifiers_gives_probabilities():

@@ -25,6 +25,7 @@ MODELS = {
     "mean_regularized": "",
     "knn": "",
     "boosting": "learner.n_estimators=2",
+    "local_boosting": "learner.n_estimators=2",
     "shared_net": "learner.hidden_layer_sizes=3 learner.max_epochs=2",
     "sklearn": "learner.estimator._target_=sklearn.linear_model.Ridge",
     "stacking": "learner@learner.level1=tree learner@learner.level2=ridge",

@@ -1,0 +1,157 @@
+"""`learner=auto`: several learners on their partitions, blended by out-of-fold evidence."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from mtp_study.arrays import Floats
+from mtp_study.learners.base import Learner, title
+from mtp_study.learners.partitioned import Part
+from mtp_study.partition import Partition
+from mtp_study.scoring.engine import OutOfTimeError
+from mtp_study.scoring.metrics import mean_of_defined
+from mtp_study.scoring.rounds import Round
+from mtp_study.scoring.scorer import Scorer
+from mtp_study.search.auto import AutoSearcher
+from mtp_study.search.blending import Blender
+from mtp_study.search.plan import Plan, Selection
+from mtp_study.search.portfolio import Portfolio
+from mtp_study.search.searcher import Given, Searcher, reserve_for_refits, run_search
+from mtp_study.search.state import Problem, Search, as_json
+
+# A handful of weights needs no more evidence than this, and each further split costs every fit.
+_ROWS_TO_SCORE = 2500
+# A partition improves a forest by a percent or two, of which the blend keeps only its share.
+_SHARE_WORTH_A_SEARCH = 0.4
+
+
+class Entrant(NamedTuple):
+    """A learner on a partition (None if its targets do not interact), and its predictions."""
+
+    learner: Learner
+    partition: Partition | None
+    outputs: Floats
+
+
+def choose_blend(problem: Problem, portfolio: Portfolio, searcher: Searcher) -> Selection:
+    """Score every learner, search partitions for the best one that has any, then blend."""
+    all_rounds = problem.rounds_for
+    problem = replace(problem, rounds_for=lambda learner: _first_pass(all_rounds(learner)))
+    contest = _Contest(problem, portfolio)
+    contest.enter_learners()
+    search = contest.search(searcher)
+    plans, tables = {}, {}
+    chosen = search.result if isinstance(searcher, Given) else None
+    for method, partition in {"chosen": chosen, **search.baselines}.items():
+        plans[method], tables[method] = contest.blend(search, partition)
+    return Selection(search.result, plans, search, tables={"blend": tables["chosen"]})
+
+
+class _Contest:
+    def __init__(self, problem: Problem, portfolio: Portfolio) -> None:
+        self._problem, self._portfolio = problem, portfolio
+        # The portfolio has no out-of-bag rows, so its rounds are those that every learner predicts.
+        self._judge = problem.scorer(portfolio)
+        self._whole = Partition.together(len(problem.table.targets))
+        self._entrants: list[Entrant] = []
+
+    def enter_learners(self) -> None:
+        problem = self._problem
+        first, *others = self._portfolio.learners(problem.table)
+        self._enter(problem.scorer(first), self._whole)
+        with suppress(OutOfTimeError):
+            for learner in others:
+                with problem.clock.step() as deadline:
+                    self._enter(problem.scorer(learner), self._whole, deadline)
+
+    def search(self, searcher: Searcher) -> Search:
+        problem, n_targets = self._problem, len(self._problem.table.targets)
+        # A search is many fits, so a learner that validates with one fit a group goes first.
+        leader = min(
+            self._entrants,
+            key=lambda e: (e.partition is None, not e.learner.has_out_of_bag(), self._loss(e)),
+        ).learner
+        searched = self._portfolio.for_a_search(leader, len(problem.rows) * n_targets)
+        scorer, started = problem.scorer(searched), time.monotonic()
+        for partition in (self._whole, Partition.apart(n_targets)):
+            self._enter(scorer, partition)
+        reserve_for_refits(problem, scorer, time.monotonic() - started)
+        notes = [f"The model blends learners; the partition shown is that of {title(searched)}."]
+        own_budget = isinstance(searcher, AutoSearcher) and searcher.fits is None
+        if own_budget and self._share_of([leader, searched]) < _SHARE_WORTH_A_SEARCH:
+            searcher = clone(searcher).set_params(fits=0)
+            notes.append("It has little weight, so only global and local were tried for it.")
+        search = run_search(problem, scorer, searcher)
+        self._enter(scorer, search.result)
+        search.notes += notes
+        return search
+
+    def blend(self, search: Search, only: Partition | None) -> tuple[Plan, pd.DataFrame]:
+        """The best blend on the partition `only`, or on any that is allowed, and its account."""
+        allowed = [
+            each
+            for each in self._entrants
+            if each.partition is None
+            or (each.partition == only if only else search.constraints.allows(each.partition))
+        ]
+        blender, sign = (
+            Blender(self._judge, [e.outputs for e in allowed]),
+            self._problem.metric.sign,
+        )
+        weights = blender.weights(
+            search.result if len(search.result) > 1 else search.baselines["local"]
+        )
+        plan = Plan(_parts(allowed, weights), sign * blender.loss(weights))
+        return plan, _account(allowed, weights, [sign * self._loss(each) for each in allowed])
+
+    def _enter(self, scorer: Scorer, partition: Partition, deadline: float = np.inf) -> None:
+        learner = scorer.learner
+        own = partition if learner.targets_interact(scorer.table.targets) else None
+        if not any(each.learner is learner and each.partition == own for each in self._entrants):
+            outputs, _ = scorer.predict(own or self._whole, deadline=deadline)
+            n_rows = sum(len(round_.rows) for round_ in self._judge.rounds)
+            self._entrants.append(Entrant(learner, own, outputs[:n_rows]))
+
+    def _loss(self, entrant: Entrant) -> float:
+        return float(mean_of_defined(self._judge.prediction_losses(entrant.outputs)))
+
+    def _share_of(self, learners: list[Learner]) -> float:
+        weights = Blender(self._judge, [e.outputs for e in self._entrants]).weights(self._whole)
+        return float(weights[[each.learner in learners for each in self._entrants], 0].sum())
+
+
+def _first_pass(rounds: list[Round]) -> list[Round]:
+    """The first rounds, until enough rows are predicted or one would be predicted again."""
+    seen: set[int] = set()
+    for count, round_ in enumerate(rounds):
+        if len(seen) >= _ROWS_TO_SCORE or int(round_.rows[0]) in seen:
+            return rounds[:count]
+        seen.update(round_.rows.tolist())
+    return rounds
+
+
+def _parts(entrants: list[Entrant], weights: Floats) -> list[Part]:
+    whole = Partition.together(weights.shape[1])
+    return [
+        Part(entrant.learner, group, tuple(own[list(group)].tolist()))
+        for entrant, own in zip(entrants, weights, strict=True)
+        for group in entrant.partition or whole
+        if own[list(group)].any()
+    ]
+
+
+def _account(entrants: list[Entrant], weights: Floats, scores: list[float]) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        {
+            "learner": [title(each.learner) for each in entrants],
+            "partition": [as_json(each.partition or []) for each in entrants],
+            "validation": scores,
+        }
+    )
+    by_target = pd.DataFrame(weights).stack().rename("weight").rename_axis(["entrant", "target"])
+    return frame.join(by_target.reset_index("target")).reset_index(drop=True)
