@@ -48,7 +48,12 @@ ABLATION = {
     "auto, no synthetic rows, no evidence asked": {
         "searcher": ("auto", {"synthetic_rows": False, "evidence": 0})
     },
-    "ensemble of 10": {"ensemble": 10},
+    "ensemble of 10": {"ensemble": 10, "searcher": ("auto", {"synthetic_rows": False})},
+    "default tree": {"learner": "tree"},
+    "default tree, synthetic rows": {
+        "learner": "tree",
+        "searcher": ("auto", {"synthetic_rows": True}),
+    },
 }
 
 

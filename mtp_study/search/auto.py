@@ -37,18 +37,18 @@ class AutoSearcher(Searcher):
     `fits` counts the models that this fits beyond global and local; None scales it to the data and
     the learner. The better of those two stays unless a partition's shrunken gain over it exceeds
     `evidence` standard errors. With `synthetic_rows`, a single tree's search goes on: it scores the
-    final trees themselves, on rows made from the training rows.
+    final trees themselves, on rows made from the training rows. None is for unshrunken trees.
     """
 
     fits: int | None = None
     evidence: float = 0.5
-    synthetic_rows: bool = True
+    synthetic_rows: bool | None = None
 
     def check(self, targets: Targets, metric: Metric) -> None:
         super().check(targets, metric)
         if self.fits is not None:
             require_count("fits", self.fits, 0)
-        require_choice("synthetic_rows", self.synthetic_rows, [True, False])
+        require_choice("synthetic_rows", self.synthetic_rows, [None, True, False])
         if not (isinstance(self.evidence, int | float) and self.evidence >= 0):
             raise InputError(f"evidence must be a number from 0 up, not {self.evidence!r}.")
 
@@ -57,9 +57,15 @@ class AutoSearcher(Searcher):
         with suppress(OutOfTimeError):
             _Exploration(search, fits // sum(each.n_fits for each in search.scorer.rounds)).run()
         self._choose(search, baseline)
-        if self.synthetic_rows and fits and can_refine(search):
+        if fits and can_refine(search) and self._wants_synthetic_rows(search):
             with suppress(OutOfTimeError):
                 search.choice = refine(search, min(fits, _MOST_FITS_TO_REFINE), self.evidence)
+
+    def _wants_synthetic_rows(self, search: Search) -> bool:
+        if self.synthetic_rows is not None:
+            return self.synthetic_rows
+        # Shrinkage already takes the luck out of a tree, and on such trees no gain was measured.
+        return not search.scorer.learner.get_params()["shrinkage"]
 
     def _choose(self, search: Search, baseline: Partition) -> None:
         partitions, views = estimates(search)

@@ -39,7 +39,7 @@ def test_shrinkage_comes_nearer_the_truth_and_keeps_a_clear_signal():
 def test_the_budget_counts_fits(fits):
     study = experiment(
         "planted",
-        searcher=("auto", {"fits": fits, "synthetic_rows": False}),
+        searcher=("auto", {"fits": fits}),
         protocol=("nested", {"folds": 0, "repeats": 1}),
     )
     (record,) = run_folds(study)

@@ -17,7 +17,11 @@ from mtp_study.search.limit import Limit
 from tests.studies import experiment, run_folds
 
 DATA = load_dataset("planted", n_rows=120, n_features=9, groups=3, group_size=3)
-ONE_FOLD = "nested", {"folds": 0, "repeats": 1}
+
+
+def one_fold(data=DATA, limit=None, **settings):
+    protocol = "nested", {"folds": 0, "repeats": 1}
+    return run_folds(experiment(data, "paper_tree", ("auto", settings), protocol), limit)[0]
 
 
 def test_synthetic_rows_find_better_trees_than_the_inner_folds_alone():
@@ -40,8 +44,7 @@ def test_synthetic_rows_find_better_trees_than_the_inner_folds_alone():
 
 
 def test_the_choice_is_one_of_the_recorded_finalists_and_obeys_the_constraints():
-    searcher = "auto", {"must_link": [[0, 8]], "cannot_link": [[0, 1]], "max_groups": 3}
-    (record,) = run_folds(experiment(DATA, searcher=searcher, protocol=ONE_FOLD))
+    record = one_fold(must_link=[[0, 8]], cannot_link=[[0, 1]], max_groups=3)
     finalists = record.tables["finalists"]
     partitions = [json.loads(text) for text in finalists.partition]
     chosen = partitions.index([list(group) for group in record.partition])
@@ -54,28 +57,23 @@ def test_the_choice_is_one_of_the_recorded_finalists_and_obeys_the_constraints()
 
 
 def test_test_rows_steer_nothing():
-    (first,) = run_folds(experiment(DATA, protocol=ONE_FOLD))
+    first = one_fold()
     X, Y = DATA.X.copy(), DATA.Y.copy()
     X.iloc[first.test_rows], Y.iloc[first.test_rows] = 0.5, 100.0
-    (second,) = run_folds(experiment(replace(DATA, X=X, Y=Y), protocol=ONE_FOLD))
+    second = one_fold(replace(DATA, X=X, Y=Y))
     assert first.tables["finalists"].equals(second.tables["finalists"])
 
 
 def test_the_fits_are_bounded_by_the_budget():
-    plain, refined = (
-        run_folds(experiment(DATA, searcher=("auto", settings), protocol=ONE_FOLD))[0].groups_fitted
-        for settings in ({"fits": 10, "synthetic_rows": False}, {"fits": 10})
-    )
+    plain, refined = (one_fold(fits=10, synthetic_rows=on).groups_fitted for on in (False, True))
     forests, baselines, climbs = 9, 10, 10 + 9
     # Each group of a climb's end is validated on five folds, and perhaps refitted.
     assert forests + baselines < refined - plain <= forests + baselines + 2 + climbs * (1 + 5 + 1)
 
 
 def test_a_limit_within_the_refinement_leaves_the_choice_of_the_inner_folds():
-    (plain,) = run_folds(
-        experiment(DATA, searcher=("auto", {"synthetic_rows": False}), protocol=ONE_FOLD)
-    )
-    (cut,) = run_folds(experiment(DATA, protocol=ONE_FOLD), Limit(steps=plain.steps + 2))
+    plain = one_fold(synthetic_rows=False)
+    cut = one_fold(limit=Limit(steps=plain.steps + 2))
     assert (cut.partition, cut.out_of_time) == (plain.partition, True)
     assert "finalists" not in cut.tables
 
@@ -89,5 +87,14 @@ def test_a_limit_within_the_refinement_leaves_the_choice_of_the_inner_folds():
     ],
 )
 def test_forests_subjects_and_times_get_no_synthetic_rows(estimator, beside):
-    model = PartitionSearchRegressor(estimator, repeats=1, random_state=0)
+    model = PartitionSearchRegressor(
+        estimator, searcher=AutoSearcher(synthetic_rows=True), repeats=1, random_state=0
+    )
     assert "finalists" not in model.fit(DATA.X, DATA.Y, **beside).tables_
+
+
+@pytest.mark.parametrize("asked", [None, True])
+def test_a_shrunken_tree_gets_them_only_when_asked(asked):
+    searcher = AutoSearcher(synthetic_rows=asked)
+    model = PartitionSearchRegressor(searcher=searcher, repeats=1, random_state=0)
+    assert ("finalists" in model.fit(DATA.X, DATA.Y).tables_) == bool(asked)
