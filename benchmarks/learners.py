@@ -1,4 +1,4 @@
-"""The linear learners, stacking and chains, against the same built from scikit-learn."""
+"""The linear learners, boosting, stacking and chains, against the same built from scikit-learn."""
 
 from collections.abc import Callable
 from time import process_time
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_predict
@@ -26,6 +26,7 @@ Shape = tuple[int, int, int]
 
 # The shapes of water-quality, oes10, yeast and scm1d, and a long table.
 SHAPES = [(950, 16, 14), (360, 298, 16), (2200, 103, 14), (8800, 280, 16), (100_000, 50, 8)]
+BOOSTED_SHAPES = [(950, 16, 8), (2200, 103, 4), (100_000, 50, 2)]
 TEST_SHARE = 1 / 9
 # As many as our ridge tries.
 ALPHAS = np.logspace(-3, 6, 28)
@@ -40,6 +41,7 @@ def run(quick: bool) -> list[dict[str, Any]]:
         return [
             *(_ridge(shape) for shape in SHAPES[: 2 if quick else None]),
             *(_groups(shape, n_groups) for shape in SHAPES[: 1 if quick else 3]),
+            *(_boosting(shape) for shape in ([(300, 16, 4)] if quick else BOOSTED_SHAPES)),
             *(row for shape in forest_shapes for row in _on_forests(shape, n_trees)),
         ]
 
@@ -75,6 +77,24 @@ def _groups(shape: Shape, n_groups: int) -> dict[str, Any]:
         ours,
         lambda: [Ridge().fit(X, Y[:, group]).predict(new) for group in groups],
         test.targets.values[:, np.concatenate(groups)],
+    )
+
+
+def _boosting(shape: Shape) -> dict[str, Any]:
+    """Both see every feature at every node."""
+    X, Y, new, truth = _arrays(shape, "tree")
+    settings = {"max_depth": 4, "min_samples_leaf": 8, "random_state": 0}
+    ours = mtp.LocalBoostingRegressor(150, max_features=1.0, n_jobs=1, **settings)
+    peer = HistGradientBoostingRegressor(
+        max_iter=150, max_bins=64, l2_regularization=8, early_stopping=False, **settings
+    )
+    # Loads the compiled kernels.
+    clone(ours).fit(X[:20], Y[:20]).predict(new)
+    return _race(
+        f"local_boosting, {_name(shape)}",
+        lambda: ours.fit(X, Y).predict(new),
+        lambda: MultiOutputRegressor(peer).fit(X, Y).predict(new),
+        truth,
     )
 
 

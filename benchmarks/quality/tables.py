@@ -20,7 +20,8 @@ def print_tables() -> None:
     ranking = rank_methods(signed, True)
     print(f"\nMean ranks: {ranking.mean_ranks.round(2).to_dict()}")
     print(f"Friedman's p {ranking.p:.3f}, critical difference {ranking.critical_difference:.2f}")
-    print(compare_pairs(signed, True).to_string())
+    pairs = compare_pairs(signed, True)
+    print(pairs[(pairs["first"] == "auto") | (pairs["second"] == "auto")].to_string())
 
 
 def search(scores: pd.DataFrame) -> pd.DataFrame:
@@ -31,6 +32,8 @@ def search(scores: pd.DataFrame) -> pd.DataFrame:
     table["random"] = _means(scores.query("method == 'random'"))["test"]
     table["over the better baseline, %"] = _gain(table["auto"], _best(table[["global", "local"]]))
     table["over the GA, %"] = _gain(table["auto"], table["paper's GA"])
+    plain = _means(scores.query("method == 'auto, no synthetic rows'"))["test"]
+    table["over no synthetic rows, %"] = _gain(table["auto"], plain)
     return table
 
 
