@@ -20,6 +20,8 @@ from mtp_study.data.feature_encoder import (
 from mtp_study.data.table import Targets
 from mtp_study.errors import InputError
 
+_LARGEST_TARGET = 1e120
+
 
 @dataclass(frozen=True)
 class TargetEncoder:
@@ -59,7 +61,9 @@ class TargetEncoder:
                 wanted = np.arange(len(classes)) if len(classes) > 2 else 1
                 own = slice(starts[target], starts[target] + widths[target])
                 values[:, own] = np.where(np.isnan(codes), np.nan, codes == wanted)
-        refuse_infinite(values, tuple(np.repeat(self.names, widths).tolist()))
+        names = tuple(np.repeat(self.names, widths).tolist())
+        refuse_infinite(values, names)
+        _refuse_extreme_scales(values, names)
         return Targets(values, n_classes, self.names)
 
     def decode(self, outputs: Floats) -> pd.DataFrame:
@@ -128,3 +132,14 @@ def _classes(column: pd.Series) -> NDArray[Any]:
         # A label that is never, or always, positive still has a positive class.
         return np.array([0, 1], dtype=classes.dtype)
     return classes
+
+
+def _refuse_extreme_scales(values: Floats, names: tuple[str, ...]) -> None:
+    """Squared errors of such targets overflow, or vanish."""
+    largest = np.fmax.reduce(np.abs(values), initial=0)
+    extreme = (largest > _LARGEST_TARGET) | ((largest > 0) & (largest < 1 / _LARGEST_TARGET))
+    for output in np.flatnonzero(extreme):
+        raise InputError(
+            f"Target {names[output]!r} reaches {largest[output]:.3g} in size. Change its unit, so "
+            f"that this lies between {1 / _LARGEST_TARGET:g} and {_LARGEST_TARGET:g}."
+        )

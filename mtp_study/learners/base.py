@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.data.table import Features, Table, Targets
-from mtp_study.errors import InputError
+from mtp_study.errors import InputError, require_count
 from mtp_study.partition import Group
 
 
@@ -88,6 +88,7 @@ class Learner(BaseEstimator, ABC):
 def resolve_seed(random_state: int | np.random.RandomState | None) -> int:
     """One seed from scikit-learn's `random_state`, for every group of a fitter to share."""
     if isinstance(random_state, Integral):
+        require_count("random_state", random_state, 0)
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
 

@@ -1,6 +1,6 @@
 """Gradient boosting with XGBoost's multi-output trees: each tree serves the whole group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +13,7 @@ from mtp_study.data.table import Features, Table
 from mtp_study.errors import InputError, require_count, require_share
 from mtp_study.learners.base import Fitter, Learner, Model, resolve_seed
 from mtp_study.learners.estimator import Classifier, Regressor
-from mtp_study.learners.inputs import Inputs
+from mtp_study.learners.inputs import Inputs, as_row_counts
 from mtp_study.learners.outputs import OutputScale, cell_weights
 from mtp_study.learners.settings import require_number
 from mtp_study.partition import Group
@@ -63,6 +63,7 @@ class Boosting(Learner):
         for ours in ("n_estimators", "n_jobs", "random_state"):
             del settings[ours]
         settings["seed"] = resolve_seed(self.random_state)
+        table = replace(table, weights=as_row_counts(table.weights, len(table)))
         # Centred, because XGBoost's 32-bit floats would lose a feature with a large offset.
         inputs, X = Inputs.fit_transform(table, "centered", keep_gaps=True)
         return BoostingFitter(table, inputs, X, settings, self.n_estimators)

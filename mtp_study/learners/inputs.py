@@ -14,6 +14,7 @@ Scaling = Literal["none", "centered", "linear", "compressed"]
 MOST_CATEGORIES = 256
 """A nominal feature's most frequent categories get a column each; the others count as unseen."""
 
+_LARGEST_MEAN_COUNT = 10
 _ROWS_FOR_A_MEDIAN = 4096
 # In geometric means of the deviations. For a normal feature it is two standard deviations.
 _KNEE = 4.0
@@ -133,6 +134,15 @@ class Inputs:
 
 def row_weights(table: Table) -> Floats:
     return np.ones(len(table)) if table.weights is None else table.weights
+
+
+def as_row_counts(weights: Floats | None, n_rows: int) -> Floats:
+    """Small whole numbers count repeats of a row. Other weights have no scale, so get mean 1."""
+    if weights is None or not weights.any():
+        return np.full(n_rows, float(weights is None))
+    mean = weights[weights > 0].mean()
+    are_counts = mean <= _LARGEST_MEAN_COUNT and (weights == np.round(weights)).all()
+    return np.array(weights if are_counts else weights / mean, dtype=np.float64)
 
 
 def dense(matrix: Any) -> Floats:

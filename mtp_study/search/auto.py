@@ -16,7 +16,7 @@ from mtp_study.scoring.metrics import Metric, mean_of_defined
 from mtp_study.search.affinity import correlation
 from mtp_study.search.evidence import Challenge, estimates, stability
 from mtp_study.search.greedy import neighbours
-from mtp_study.search.refining import can_refine, refine
+from mtp_study.search.refining import MOST_ROWS, can_refine, refine
 from mtp_study.search.searcher import Searcher
 from mtp_study.search.similarity import USUAL_CUTS, hierarchy, mixed_levels
 from mtp_study.search.state import Search
@@ -28,6 +28,10 @@ _MOST_TARGETS_TO_ENUMERATE = 7
 _NEIGHBOURS_IN_A_STEP = 12
 _IDLE_STEPS = 3
 _MOST_FITS_TO_REFINE = 400
+_NO_SYNTHETIC_ROWS = (
+    "No synthetic rows were used. They need a single tree, fits above 0, a metric that adds over "
+    f"targets, and at most {MOST_ROWS:,} rows, without groups or times."
+)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -57,7 +61,10 @@ class AutoSearcher(Searcher):
         with suppress(OutOfTimeError):
             _Exploration(search, fits // sum(each.n_fits for each in search.scorer.rounds)).run()
         self._choose(search, baseline)
-        if fits and can_refine(search) and self._wants_synthetic_rows(search):
+        if not (fits and can_refine(search)):
+            if self.synthetic_rows:
+                search.notes.append(_NO_SYNTHETIC_ROWS)
+        elif self._wants_synthetic_rows(search):
             with suppress(OutOfTimeError):
                 search.choice = refine(search, min(fits, _MOST_FITS_TO_REFINE), self.evidence)
 

@@ -1,7 +1,7 @@
 """`learner=auto`: several learners on their partitions, blended by out-of-fold evidence."""
 
 import time
-from contextlib import suppress
+from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -36,6 +36,46 @@ class Entrant(NamedTuple):
     learner: Learner
     partition: Partition | None
     outputs: Floats
+    loss: float
+
+
+class Blend(NamedTuple):
+    """`weights` has the shape (entrants, targets). `sign` turns a loss into a score."""
+
+    entrants: list[Entrant]
+    weights: Floats
+    validation: float
+    sign: int
+
+    def parts(self) -> list[Part]:
+        """The heaviest entrant's first."""
+        whole = Partition.together(self.weights.shape[1])
+        pairs = sorted(zip(self.entrants, self.weights, strict=True), key=lambda e: -e[1].sum())
+        return [
+            Part(entrant.learner, group, tuple(own[list(group)].tolist()))
+            for entrant, own in pairs
+            for group in entrant.partition or whole
+            if own[list(group)].any()
+        ]
+
+    def heaviest_partition(self) -> Partition | None:
+        totals: defaultdict[Partition, float] = defaultdict(float)
+        for entrant, own in zip(self.entrants, self.weights, strict=True):
+            if entrant.partition and own.any():
+                totals[entrant.partition] += own.sum()
+        return max(totals, key=totals.__getitem__, default=None)
+
+    def account(self) -> pd.DataFrame:
+        frame = pd.DataFrame(
+            {
+                "learner": [title(each.learner) for each in self.entrants],
+                "partition": [as_json(each.partition or []) for each in self.entrants],
+                "validation": [self.sign * each.loss for each in self.entrants],
+            }
+        )
+        weights = pd.DataFrame(self.weights).stack().rename("weight")
+        by_target = weights.rename_axis(["entrant", "target"]).reset_index("target")
+        return frame.join(by_target).reset_index(drop=True)
 
 
 def choose_blend(problem: Problem, portfolio: Portfolio, searcher: Searcher) -> Selection:
@@ -45,11 +85,20 @@ def choose_blend(problem: Problem, portfolio: Portfolio, searcher: Searcher) -> 
     contest = _Contest(problem, portfolio)
     contest.enter_learners()
     search = contest.search(searcher)
-    plans, tables = {}, {}
-    chosen = search.result if isinstance(searcher, Given) else None
-    for method, partition in {"chosen": chosen, **search.baselines}.items():
-        plans[method], tables[method] = contest.blend(search, partition)
-    return Selection(search.result, plans, search, tables={"blend": tables["chosen"]})
+    given = search.result if isinstance(searcher, Given) else None
+    blends = {
+        method: contest.blend(search, partition)
+        for method, partition in {"chosen": given, **search.baselines}.items()
+    }
+    heaviest = blends["chosen"].heaviest_partition()
+    search.notes.append(
+        "The partition shown is the one with the most weight in the blend."
+        if heaviest
+        else "No learner in the blend shares anything between targets."
+    )
+    partition = given or heaviest or search.constraints.repair(search.baselines["local"])
+    plans = {method: Plan(blend.parts(), blend.validation) for method, blend in blends.items()}
+    return Selection(partition, plans, search, tables={"blend": blends["chosen"].account()})
 
 
 class _Contest:
@@ -59,40 +108,42 @@ class _Contest:
         self._judge = problem.scorer(portfolio)
         self._whole = Partition.together(len(problem.table.targets))
         self._entrants: list[Entrant] = []
+        self._notes: list[str] = []
 
     def enter_learners(self) -> None:
         problem = self._problem
         first, *others = self._portfolio.learners(problem.table)
         self._enter(problem.scorer(first), self._whole)
-        with suppress(OutOfTimeError):
+        try:
             for learner in others:
                 with problem.clock.step() as deadline:
                     self._enter(problem.scorer(learner), self._whole, deadline)
+        except OutOfTimeError:
+            self._notes.append("Time ran out before all learners were tried; see the blend table.")
 
     def search(self, searcher: Searcher) -> Search:
         problem, n_targets = self._problem, len(self._problem.table.targets)
         # A search is many fits, so a learner that validates with one fit a group goes first.
         leader = min(
             self._entrants,
-            key=lambda e: (e.partition is None, not e.learner.has_out_of_bag(), self._loss(e)),
+            key=lambda e: (e.partition is None, not e.learner.has_out_of_bag(), e.loss),
         ).learner
         searched = self._portfolio.for_a_search(leader, len(problem.rows) * n_targets)
         scorer, started = problem.scorer(searched), time.monotonic()
         for partition in (self._whole, Partition.apart(n_targets)):
             self._enter(scorer, partition)
         reserve_for_refits(problem, scorer, time.monotonic() - started)
-        notes = [f"The model blends learners; the partition shown is that of {title(searched)}."]
         own_budget = isinstance(searcher, AutoSearcher) and searcher.fits is None
         if own_budget and self._share_of([leader, searched]) < _SHARE_WORTH_A_SEARCH:
             searcher = clone(searcher).set_params(fits=0)
-            notes.append("It has little weight, so only global and local were tried for it.")
+            self._notes.append("Learners of groups had little weight, so the search was skipped.")
         search = run_search(problem, scorer, searcher)
         self._enter(scorer, search.result)
-        search.notes += notes
+        search.notes += self._notes
         return search
 
-    def blend(self, search: Search, only: Partition | None) -> tuple[Plan, pd.DataFrame]:
-        """The best blend on the partition `only`, or on any that is allowed, and its account."""
+    def blend(self, search: Search, only: Partition | None) -> Blend:
+        """The best blend on the partition `only`, or on any that is allowed."""
         allowed = [
             each
             for each in self._entrants
@@ -106,8 +157,7 @@ class _Contest:
         weights = blender.weights(
             search.result if len(search.result) > 1 else search.baselines["local"]
         )
-        plan = Plan(_parts(allowed, weights), sign * blender.loss(weights))
-        return plan, _account(allowed, weights, [sign * self._loss(each) for each in allowed])
+        return Blend(allowed, weights, sign * blender.loss(weights), sign)
 
     def _enter(self, scorer: Scorer, partition: Partition, deadline: float = np.inf) -> None:
         learner = scorer.learner
@@ -115,10 +165,8 @@ class _Contest:
         if not any(each.learner is learner and each.partition == own for each in self._entrants):
             outputs, _ = scorer.predict(own or self._whole, deadline=deadline)
             n_rows = sum(len(round_.rows) for round_ in self._judge.rounds)
-            self._entrants.append(Entrant(learner, own, outputs[:n_rows]))
-
-    def _loss(self, entrant: Entrant) -> float:
-        return float(mean_of_defined(self._judge.prediction_losses(entrant.outputs)))
+            loss = float(mean_of_defined(self._judge.prediction_losses(outputs[:n_rows])))
+            self._entrants.append(Entrant(learner, own, outputs[:n_rows], loss))
 
     def _share_of(self, learners: list[Learner]) -> float:
         weights = Blender(self._judge, [e.outputs for e in self._entrants]).weights(self._whole)
@@ -133,25 +181,3 @@ def _first_pass(rounds: list[Round]) -> list[Round]:
             return rounds[:count]
         seen.update(round_.rows.tolist())
     return rounds
-
-
-def _parts(entrants: list[Entrant], weights: Floats) -> list[Part]:
-    whole = Partition.together(weights.shape[1])
-    return [
-        Part(entrant.learner, group, tuple(own[list(group)].tolist()))
-        for entrant, own in zip(entrants, weights, strict=True)
-        for group in entrant.partition or whole
-        if own[list(group)].any()
-    ]
-
-
-def _account(entrants: list[Entrant], weights: Floats, scores: list[float]) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        {
-            "learner": [title(each.learner) for each in entrants],
-            "partition": [as_json(each.partition or []) for each in entrants],
-            "validation": scores,
-        }
-    )
-    by_target = pd.DataFrame(weights).stack().rename("weight").rename_axis(["entrant", "target"])
-    return frame.join(by_target.reset_index("target")).reset_index(drop=True)

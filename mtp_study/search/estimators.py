@@ -161,6 +161,11 @@ class PartitionSearch(ByGroup):
         self.best_score_ = scores["chosen"]
         self.baselines_ = {name: scores[name] for name in ("global", "local")}
         self.best_params_, self.notes_ = selection.tuned, selection.search.notes
+        if np.isnan(self.best_score_) and self.inner_folds:
+            self.notes_.append(
+                f"No inner fold could be scored by {self.metric_}, so nothing supports this "
+                "partition. Use fewer inner folds, pooled=True or another metric."
+            )
         self.tables_ = selection.records()
         results = self.tables_.pop("partitions")
         results["partition"] = [

@@ -19,10 +19,14 @@ from mtp_study.search.similarity import USUAL_CUTS, best_levels, hierarchy
 from mtp_study.search.state import Search, as_json
 
 # On more rows a tree's luck is small beside what the inner folds resolve.
-_MOST_ROWS = 20_000
+MOST_ROWS = 20_000
 _CLIMBS = 4
 _TIE = 1e-9
 _NEIGHBOURS_IN_A_STEP = 24
+_LUCK = (
+    "Synthetic rows favoured this partition's trees, so its groups need not be related targets. "
+    "For those, see the stability table."
+)
 
 
 def can_refine(search: Search) -> bool:
@@ -33,7 +37,7 @@ def can_refine(search: Search) -> bool:
         and problem.metric.additive
         and problem.table.subjects is None
         and problem.table.times is None
-        and len(problem.rows) <= _MOST_ROWS
+        and len(problem.rows) <= MOST_ROWS
     )
 
 
@@ -57,12 +61,22 @@ def refine(search: Search, fits: int, evidence: float) -> Partition:
         "validation": [search.validation(partition) for partition in finalists],
         "synthetic": search.problem.metric.sign * synthetic,
     }
-    search.tables["finalists"] = pd.DataFrame({"partition": map(as_json, finalists)} | scores)
     # Of finalists with the very same scores, the first is the smallest model.
     alike = [
         np.isclose(own, own[best], rtol=1e-11, atol=0, equal_nan=True) for own in scores.values()
     ]
-    return finalists[int(np.all(alike, axis=0).argmax())]
+    winner = finalists[int(np.all(alike, axis=0).argmax())]
+    search.tables["finalists"] = pd.DataFrame(
+        {
+            "partition": map(as_json, finalists),
+            **scores,
+            "combined": search.problem.metric.sign * losses,
+            "chosen": [partition == winner for partition in finalists],
+        }
+    )
+    if winner != search.result:
+        search.notes.append(_LUCK)
+    return winner
 
 
 class _Climber:

@@ -42,7 +42,7 @@ class FoldRecord:
     - test_sample: score. Test scores of uniformly drawn partitions.
     - pareto: partition, validation, and the second objective.
     - stability: first, second, share. How often two targets shared a group across resamples.
-    - finalists: partition, validation, synthetic. Those that the default search chose among.
+    - finalists: partition, validation, synthetic, combined, chosen. From the default search.
     - tuning: scope, trial, state, validation, and a column a setting.
     - blend: learner, partition, validation, target, weight. What `learner=auto` blends.
     - importances: scope, setting, importance.

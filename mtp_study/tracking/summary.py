@@ -52,7 +52,9 @@ def summarize(study: Json, records: dict[int | str, Json]) -> Json:
         "versions",
         "config",
     ]
-    notes = [*study["notes"], *(note for record in records.values() for note in record["notes"])]
+    # The final model is the one that the verdict shows, and a fold's notes may contradict it.
+    noted = [records[FINAL]] if final else records.values()
+    notes = [*study["notes"], *(note for record in noted for note in record["notes"])]
     return {
         "format": FORMAT,
         "run_id": None,
@@ -127,6 +129,10 @@ def _conclusion(summary: Json) -> str:
         return ORACLE_WARNING
     if summary["test"] is None:
         return f"No fold could be scored by {summary['metric']}: use fewer folds or another metric."
+    if all(
+        score == fold["test"] for fold in summary["folds"] for score in fold["baselines"].values()
+    ):
+        return "Global and local score the same here, so there is nothing to choose."
     if summary["comparisons"]["global"]["verdict"] == "too few folds":
         return "Run three folds or more to learn whether grouping helps."
     if claims_a_gain(summary):

@@ -170,6 +170,12 @@ def test_weights_count(name):
     assert np.polyfit(NEW.targets.values[:, 0], outputs[:, 0], 1)[0] > 0.5
 
 
+def test_weights_that_sum_to_one_learn_too(name):
+    if learner(name).takes_weights:
+        table = replace(TRAIN, weights=np.full(len(TRAIN), 1 / len(TRAIN)))
+        assert_learned(fit_all(learner(name), table).predict(NEW.features))
+
+
 @pytest.mark.parametrize("beside", ["subjects", "times"])
 def test_learns_from_rows_with_subjects_or_times(name, beside):
     table = replace(TRAIN, **{beside: np.arange(len(TRAIN)) // 5})

@@ -36,7 +36,7 @@ def slow_tree(X, gradient, curvature, depth, penalty):
 def test_the_kernel_agrees_with_a_slow_booster(seed, depth, least, label):
     rng = np.random.default_rng(seed)
     X = rng.integers(0, [2, 5, 12], size=(50, 3)).astype(float)
-    y, weights = X @ [2, 1, 0.3] + rng.normal(size=50), rng.uniform(0.5, 2, 50)
+    y, weights = X @ [2, 1, 0.3] + rng.normal(size=50), 1.0 * rng.integers(1, 4, 50)
     y = 1.0 * (y > np.median(y)) if label else y
     mean = np.average(y, weights=weights)
     margins = np.full(50, logit(mean) if label else mean)
@@ -72,5 +72,5 @@ def test_it_is_about_as_accurate_as_scikit_learns_boosting():
 
 @pytest.mark.parametrize("setting, value", [("max_depth", 30), ("learning_rate", 5)])
 def test_a_setting_past_its_limit_is_refused(setting, value):
-    with pytest.raises(InputError, match=f"{setting} is at most"):
+    with pytest.raises(InputError, match=f"{setting} .* at most"):
         LocalBoostingRegressor(**{setting: value}).fit(np.eye(4), np.arange(4.0))

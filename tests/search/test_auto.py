@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import r2_score
@@ -89,13 +91,24 @@ def test_boosting_carries_the_blend_where_it_suits_and_the_forest_is_not_searche
     assert blend[blend.learner.str.startswith("LocalBoosting")].weight.min() > 0.8
     assert r2_score(Y[300:], model.predict(X[300:])) > 0.95
     assert len(model.results_) == 2
-    assert "only global and local were tried" in model.notes_[-1]
+    assert "the search was skipped" in model.notes_[0]
+    assert "LocalBoosting" in model.describe().splitlines()[1]
 
 
 def test_a_budget_that_the_user_gave_is_spent_on_a_minor_learner_too():
     data = load_dataset("planted", kind="linear", n_rows=100, groups=2, group_size=2)
     assert len(fitted(data, estimator=SMALL).results_) == 2
     assert len(fitted(data, estimator=SMALL, searcher=AutoSearcher(fits=20)).results_) == 15
+
+
+def test_the_partition_shown_is_one_that_the_blend_uses():
+    shape = {"n_rows": 100, "n_features": 8, "groups": 2, "group_size": 2}
+    model = fitted(load_dataset("planted", noise=0.3, **shape), estimator=SMALL)
+    weights = model.tables_["blend"].query("partition != '[]'").groupby("partition").weight.sum()
+    assert [[f"y{t}" for t in g] for g in json.loads(weights.idxmax())] == model.partition_
+    linear = fitted(load_dataset("planted", kind="linear", noise=0.01, **shape), estimator=SMALL)
+    assert len(linear.partition_) == 4
+    assert linear.notes_[-1].startswith("No learner in the blend shares")
 
 
 def test_a_blend_of_classifiers_gives_probabilities():

@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mtp_study import (
     GeneticSearcher,
+    InputError,
     PartitionedClassifier,
     PartitionedRegressor,
     PartitionSearchClassifier,
@@ -142,3 +143,14 @@ def test_neither_hydra_nor_mlflow_is_imported():
         "print([name for name in ('hydra', 'mlflow', 'matplotlib') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_search_that_can_score_nothing_says_so():
+    model = PartitionSearchRegressor().fit(np.eye(5), np.eye(5)[:, :3] + np.arange(5)[:, None])
+    assert "No inner fold could be scored by rrmse" in model.notes_[-1]
+
+
+@pytest.mark.parametrize("unit", [1e160, 1e-300])
+def test_a_target_whose_squares_leave_the_range_of_floats_is_refused(unit):
+    with pytest.raises(InputError, match="Change its unit"):
+        PartitionSearchRegressor().fit(np.eye(20), unit * np.arange(40.0).reshape(20, 2))

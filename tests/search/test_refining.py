@@ -50,6 +50,7 @@ def test_the_choice_is_one_of_the_recorded_finalists_and_obeys_the_constraints()
     chosen = partitions.index([list(group) for group in record.partition])
     assert finalists.validation[chosen] == record.outcomes["chosen"].validation
     assert np.isfinite(finalists.synthetic).all()
+    assert finalists.index[finalists.chosen].tolist() == [chosen]
     for groups in partitions:
         assert len(groups) <= 3
         assert 8 in groups[0]
@@ -91,6 +92,7 @@ def test_forests_subjects_and_times_get_no_synthetic_rows(estimator, beside):
         estimator, searcher=AutoSearcher(synthetic_rows=True), repeats=1, random_state=0
     )
     assert "finalists" not in model.fit(DATA.X, DATA.Y, **beside).tables_
+    assert model.notes_[0].startswith("No synthetic rows were used")
 
 
 @pytest.mark.parametrize("asked", [None, True])

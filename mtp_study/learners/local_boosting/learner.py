@@ -2,7 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from mtp_study.data.table import Features, Table, Targets
 from mtp_study.errors import InputError, require_count
 from mtp_study.learners.base import Fitter, Learner, Model, resolve_seed
 from mtp_study.learners.estimator import Classifier, Regressor
-from mtp_study.learners.inputs import row_weights
+from mtp_study.learners.inputs import as_row_counts
 from mtp_study.learners.local_boosting.binning import Binning
 from mtp_study.learners.local_boosting.kernels import NO_TEST, Goal, Trees, boost, sum_of_trees
 from mtp_study.learners.outputs import OutputScale, as_probabilities, cell_weights
@@ -62,13 +62,12 @@ class LocalBoosting(Learner):
     def prepare(self, table: Table) -> "LocalBoostingFitter":
         require_count("n_estimators", self.n_estimators, 1)
         require_count("min_samples_leaf", self.min_samples_leaf, 1)
-        for name in ("learning_rate", "max_features"):
-            require_number(name, value := getattr(self, name), positive=True)
-            if value > 1:
-                raise InputError(f"{name} is at most 1, not {value}.")
-        depth = self.max_depth
+        require_number("learning_rate", self.learning_rate, positive=True, most=1)
+        require_number("max_features", self.max_features, positive=True, most=1)
+        weights = as_row_counts(table.weights, len(table))
+        table, depth = replace(table, weights=weights), self.max_depth
         if depth is None:
-            leaves = row_weights(table).sum() / _ROWS_A_LEAF
+            leaves = weights.sum() / _ROWS_A_LEAF
             depth = int(np.clip(round(math.log2(leaves)), *_USUAL_DEPTHS))
         require_count("max_depth", depth, 1)
         if depth > _DEEPEST:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from mtp_study.data.table import Features, Table
 from mtp_study.learners.base import Batch, Fitter
-from mtp_study.learners.trees.inputs import as_columns, as_lookup, as_outputs, as_rows, row_weights
+from mtp_study.learners.inputs import as_row_counts
+from mtp_study.learners.trees.inputs import as_columns, as_lookup, as_outputs, as_rows
 from mtp_study.learners.trees.kernels.batch import Harvest, Order, grow_batch
 from mtp_study.learners.trees.kernels.layout import (
     LEARN,
@@ -41,7 +42,7 @@ class TreeFitter(Fitter):
         self._seeds = np.asarray(
             np.random.SeedSequence(seed).generate_state(n_trees, np.uint64), np.uint64
         )
-        weights = row_weights(table.weights, len(table))
+        weights = as_row_counts(table.weights, len(table))
         self._outputs, self._impurities = as_outputs(table.targets, weights, entropy)
         self._sorted: tuple[Columns, Lookup] | None = None
         self._sorting = Lock()

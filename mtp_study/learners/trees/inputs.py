@@ -22,7 +22,6 @@ from mtp_study.learners.trees.kernels.listing import USUAL_SHARE, list_columns, 
 
 _CELLS_IN_A_BLOCK = 1 << 19
 _ROWS_FOR_AN_ENTRY_OF_A_SHORT_LIST = 32
-_LARGEST_MEAN_COUNT = 10
 _NO_INDEX = np.empty(0, np.int64)
 
 
@@ -109,15 +108,6 @@ def _without_unseen(features: Features) -> Any:
 def _plain(array: Any, dtype: Any) -> Any:
     """numba would compile anew for a read-only or strided array."""
     return np.require(array, dtype, ["C", "W", "A"])
-
-
-def row_weights(weights: Floats | None, n_rows: int) -> Floats:
-    """Small whole numbers count repeats of a row. Other weights have no scale, so get mean 1."""
-    if weights is None or not weights.any():
-        return np.full(n_rows, float(weights is None))
-    mean = weights[weights > 0].mean()
-    are_counts = mean <= _LARGEST_MEAN_COUNT and (weights == np.round(weights)).all()
-    return np.array(weights if are_counts else weights / mean, dtype=np.float64)
 
 
 def as_outputs(targets: Targets, weights: Floats, entropy: bool) -> tuple[Outputs, Floats]:
