@@ -32,7 +32,7 @@ class FeatureEncoder:
 
     @classmethod
     def fit(cls, X: Any) -> Self:
-        X = _frame_or_matrix(X)
+        X = frame_or_matrix(X)
         width = X.shape[1]
         if not isinstance(X, pd.DataFrame):
             return cls(tuple(f"x{i}" for i in range(width)), ("number",) * width, (None,) * width)
@@ -45,7 +45,7 @@ class FeatureEncoder:
 
     def transform(self, X: Any) -> Features:
         """Encode rows. A frame's columns are matched by name, an array's by position."""
-        X = _frame_or_matrix(X)
+        X = frame_or_matrix(X)
         if not isinstance(X, pd.DataFrame) and "category" in self.kinds:
             X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.names)
         values = self._encode(self._match(X)) if isinstance(X, pd.DataFrame) else X
@@ -170,12 +170,15 @@ def refuse_stray_words(column: pd.Series) -> None:
         )
 
 
-def _frame_or_matrix(X: Any) -> Any:
+def frame_or_matrix(X: Any) -> Any:
+    """A frame, a sparse matrix, or a contiguous float64 one."""
     if isinstance(X, pd.DataFrame):
         if 0 in X.shape:
             raise InputError(f"The features have {X.shape[0]} rows and {X.shape[1]} columns.")
         return X.infer_objects()
-    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
+    # The check takes longer than a tree needs for a few hundred rows, and would pass these.
+    if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf"):
+        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
     if X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat):
         return pd.DataFrame(X).infer_objects()
     return X if sparse.issparse(X) else np.ascontiguousarray(X, dtype=np.float64)

@@ -20,7 +20,10 @@ def unseen_categories(features: Features, least_share: float = 0.0) -> list[str]
     columns = np.flatnonzero(features.n_categories > 1)
     if not len(columns) or sparse.issparse(features.values):
         return []
-    counts = (features.values[:, columns] == features.n_categories[columns]).sum(axis=0)
+    unseen = features.values == np.where(features.n_categories > 1, features.n_categories, np.nan)
+    if not unseen.any():
+        return []
+    counts = unseen.sum(axis=0)[columns]
     return [
         f"{features.names[column]!r} holds a category that training never saw in {count:,} of "
         f"{len(features):,} rows."

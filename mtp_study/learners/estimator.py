@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtp_study.arrays import Floats
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
+from mtp_study.data.feature_encoder import frame_or_matrix
 from mtp_study.data.novelty import unseen_categories
 from mtp_study.data.table import Table
 from mtp_study.errors import InputError
@@ -93,10 +94,10 @@ class Estimator:
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
-        if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):
-            validate_data(
-                self, X, reset=False, accept_sparse="csr", dtype=None, ensure_all_finite=False
-            )
+        by_name = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
+        X = frame_or_matrix(X)
+        if not by_name:
+            validate_data(self, X, reset=False, skip_check_array=True)
         features = self.feature_encoder_.transform(X)
         # A few new categories are usual, as in any cross-validation.
         for doubt in unseen_categories(features, least_share=0.5):

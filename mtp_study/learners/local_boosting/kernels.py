@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mtp_study.arrays import Floats, Ints
 from mtp_study.compiled import kernel, step
+from mtp_study.learners.trees.kernels.lanes import load, prefetch, store, zeros
 
 Bins = NDArray[np.uint8]
 
@@ -18,6 +19,7 @@ MOST_BINS = 64
 NO_TEST = 255
 # A test must beat the best so far by this share, so that rounding does not break ties.
 _MARGIN = 1 + 1e-9
+_ROWS_AHEAD = 8
 
 
 class Trees(NamedTuple):
@@ -113,24 +115,24 @@ def _fill_slopes(goal: Goal, rows: Ints, margins: Floats, slopes: Floats) -> tup
 def _count(
     bins: Bins, rows: Ints, columns: Ints, starts: Ints, slopes: Floats, histogram: Floats
 ) -> None:
+    pair = zeros(2)
     for slot in range(starts[-1]):
-        histogram[slot, 0] = histogram[slot, 1] = 0.0
-    for row in rows:
-        own, gradient, curvature = bins[row], slopes[row, 0], slopes[row, 1]
+        store(pair, histogram, slot)
+    for turn, row in enumerate(rows):
+        coming = rows[min(turn + _ROWS_AHEAD, len(rows) - 1)]
+        prefetch(bins, coming * bins.shape[1])
+        own, slope = bins[row], load(pair, slopes, row)
         for position in range(len(columns)):
             # Unsigned, so that no index is checked for being negative.
-            at = np.uint64(starts[position] + own[np.uint64(columns[position])])
-            histogram[at, 0] += gradient
-            histogram[at, 1] += curvature
+            slot = starts[position] + own[np.uint64(columns[position])]
+            store(load(pair, histogram, slot) + slope, histogram, slot)
 
 
 @step
 def _subtract(whole: Floats, part: Floats, n_slots: int, rest: Floats) -> None:
+    pair = zeros(2)
     for slot in range(n_slots):
-        rest[slot, 0], rest[slot, 1] = (
-            whole[slot, 0] - part[slot, 0],
-            whole[slot, 1] - part[slot, 1],
-        )
+        store(load(pair, whole, slot) - load(pair, part, slot), rest, slot)
 
 
 @step

@@ -55,7 +55,8 @@ class TreeModel(Model):
                 list(threads.map(predict_part, np.array_split(np.arange(rows.n_rows), n_parts)))
         else:
             predict_part(np.arange(rows.n_rows))
-        outputs /= len(trees)
+        if len(trees) > 1:
+            outputs /= len(trees)
         return outputs
 
     def importances(self) -> Floats:

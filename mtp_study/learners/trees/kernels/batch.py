@@ -29,7 +29,7 @@ from mtp_study.learners.trees.kernels.layout import (
     Sums,
     Tree,
 )
-from mtp_study.learners.trees.kernels.predicting import FLOCK, descend
+from mtp_study.learners.trees.kernels.predicting import FLOCK_ROOM, descend
 from mtp_study.learners.trees.kernels.widths import n_parts
 
 _SPARSE_SHARE = 1 / 16
@@ -68,9 +68,9 @@ def grow_batch(
 ) -> bool:
     """Fill `harvest`, and leave the last tree in `tree`. False if there is too little room."""
     n_rows, room = len(outputs.row_weights), len(tree.nodes)
-    places, shares = np.empty(room + FLOCK, np.int64), np.empty(room)
+    places, shares = np.empty(room + FLOCK_ROOM, np.int64), np.empty(room)
     notes, draws, usable = np.empty((room, 2)), np.empty(n_rows), np.empty(n_rows)
-    chosen, blank = np.empty(queries.n_rows, np.int64), np.zeros(queries.n_features)
+    chosen, holders = np.empty(queries.n_rows, np.int64), np.zeros(queries.n_features, np.int64)
     for group in range(len(harvest.sizes)):
         first, last = order.starts[group], order.starts[group + 1]
         own, count = order.outputs[first:last], last - first
@@ -131,7 +131,8 @@ def grow_batch(
                     chosen[n_chosen] = row
                     harvest.votes[row, group] += 1
                     n_chosen += 1
-            descend(tree, queries, chosen[:n_chosen], harvest.outputs, first, places, shares, blank)
+            asked = chosen[:n_chosen]
+            descend(tree, queries, asked, harvest.outputs, first, last, places, shares, holders)
     return True
 
 
