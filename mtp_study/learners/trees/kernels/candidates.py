@@ -12,6 +12,7 @@ from mtp_study.learners.trees.kernels.impurity import (
     combine,
     gain_of,
 )
+from mtp_study.learners.trees.kernels.lanes import prefetch
 from mtp_study.learners.trees.kernels.layout import (
     APART,
     LOW,
@@ -27,7 +28,7 @@ from mtp_study.learners.trees.kernels.layout import (
 from mtp_study.learners.trees.kernels.sweep import Cut, bar_after
 
 _GREEDY_STEPS = 32
-_FEW_ENTRIES = 16
+_FEW_ENTRIES = 48
 _ROUNDING = 1 + 1e-12
 
 
@@ -96,6 +97,8 @@ def random_threshold(
     for position in range(len(entries)):
         level = level_of(entries[at(position)])
         top, bottom = min(top, level), max(bottom, level if level < MISSING else -1)
+        if len(entries) <= _FEW_ENTRIES:  # `_last_above` will read them all.
+            prefetch(values, level)
     if top >= bottom:
         return 0.0, 0, 0.0
     share = uniform(scratch.random)
