@@ -4,7 +4,7 @@ defaults:
   - override /searcher: auto
 
 notice: >-
-  All 14 sets cost an estimated 2.5 core-hours, the first nine half an hour. Stop at any time; the same
+  All 14 sets cost about 2 core-hours, the first nine 20 core-minutes. Stop at any time; the same
   command resumes.
 final_model: false
 protocol:
