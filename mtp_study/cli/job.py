@@ -176,6 +176,7 @@ def _whereabouts(summary: Json, resources: Resources) -> list[str]:
     if summary["partition"]:
         address = " --tracking-uri ADDRESS" if uri else ""
         lines.append(f"Model:   mtp-study predict {run_id} new.csv --out predictions.csv{address}")
+        lines.append("         The run's model.txt says what predicts which targets.")
     return lines
 
 

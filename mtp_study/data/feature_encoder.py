@@ -9,9 +9,9 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_array
 
 from mtp_study.arrays import Floats
+from mtp_study.data.containers import frame_or_matrix
 from mtp_study.data.labels import truths
 from mtp_study.data.table import Features
 from mtp_study.errors import InputError
@@ -101,6 +101,8 @@ class FeatureEncoder:
                 # Only ISO 8601 text says for certain which number is the day.
                 moments = pd.to_datetime(column, utc=True, format="ISO8601")
                 column = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+            elif column.dtype.kind == "M":
+                raise TypeError("it holds dates")
             elif column.dtype.kind == "m":
                 column = column / pd.Timedelta(days=1)
             return np.asarray(pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan))
@@ -168,20 +170,6 @@ def refuse_stray_words(column: pd.Series) -> None:
             f"Column {column.name!r} holds numbers, and also {counts.index[~is_number][0]!r}. "
             "Mend that cell, or give the column the dtype 'category'."
         )
-
-
-def frame_or_matrix(X: Any) -> Any:
-    """A frame, a sparse matrix, or a contiguous float64 one."""
-    if isinstance(X, pd.DataFrame):
-        if 0 in X.shape:
-            raise InputError(f"The features have {X.shape[0]} rows and {X.shape[1]} columns.")
-        return X.infer_objects()
-    # The check takes longer than a tree needs for a few hundred rows, and would pass these.
-    if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf"):
-        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
-    if X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat):
-        return pd.DataFrame(X).infer_objects()
-    return X if sparse.issparse(X) else np.ascontiguousarray(X, dtype=np.float64)
 
 
 def _kind(dtype: Any) -> Kind:

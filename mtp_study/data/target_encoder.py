@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mtp_study.arrays import Floats
+from mtp_study.data.containers import faithful, inferred
 from mtp_study.data.feature_encoder import (
     category_codes,
     column_names,
@@ -50,7 +51,7 @@ class TargetEncoder:
         if frame.shape[1] != len(self.names):
             raise InputError(f"Expected {len(self.names)} targets, not {frame.shape[1]}.")
         n_classes = np.array([0 if each is None else max(len(each), 2) for each in self.classes])
-        widths = np.where(n_classes > 2, n_classes, 1)
+        widths = np.array(self.widths)
         starts, numeric = np.cumsum(widths) - widths, n_classes == 0
         numbers = frame if numeric.all() else frame.iloc[:, numeric]
         values = np.empty((len(frame), widths.sum()))
@@ -89,10 +90,14 @@ class TargetEncoder:
             columns |= zip(titles, block.T, strict=True)
         return pd.DataFrame(columns)
 
+    @property
+    def widths(self) -> list[int]:
+        """How many outputs each target has."""
+        return [len(own) if own is not None and len(own) > 2 else 1 for own in self.classes]
+
     def _blocks(self, outputs: Floats) -> Iterator[tuple[str, NDArray[Any] | None, Floats]]:
         start = 0
-        for name, classes in zip(self.names, self.classes, strict=True):
-            width = len(classes) if classes is not None and len(classes) > 2 else 1
+        for name, classes, width in zip(self.names, self.classes, self.widths, strict=True):
             block = outputs[:, start : start + width]
             start += width
             if classes is not None and width == 1:
@@ -104,8 +109,10 @@ def _frame(Y: Any) -> pd.DataFrame:
     if sparse.issparse(Y):
         Y = Y.toarray()
     if not isinstance(Y, pd.DataFrame | pd.Series):
-        Y = check_array(Y, ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
-    frame = pd.DataFrame(Y).infer_objects()
+        Y = check_array(
+            faithful(Y), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y"
+        )
+    frame = inferred(pd.DataFrame(Y))
     if 0 in frame.shape:
         raise InputError(f"The targets have {frame.shape[0]} rows and {frame.shape[1]} columns.")
     return frame

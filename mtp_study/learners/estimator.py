@@ -14,8 +14,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtp_study.arrays import Floats
+from mtp_study.data.containers import faithful, frame_or_matrix
 from mtp_study.data.encoding import FeatureEncoder, TargetEncoder
-from mtp_study.data.feature_encoder import frame_or_matrix
 from mtp_study.data.novelty import unseen_categories
 from mtp_study.data.table import Table
 from mtp_study.errors import InputError
@@ -164,7 +164,11 @@ class Classifier(Estimator, ClassifierMixin):
 
 def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
     weights: Floats = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+        faithful(sample_weight),
+        ensure_2d=False,
+        dtype=np.float64,
+        copy=True,
+        input_name="sample_weight",
     )
     if weights.shape != (n_rows,):
         raise InputError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")

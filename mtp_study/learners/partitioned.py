@@ -1,5 +1,6 @@
 """A model for each group of targets, and weighted blends of such models."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from mtp_study.learners.estimator import Classifier, Estimator, Regressor
 from mtp_study.learners.wrapped import as_learner
 from mtp_study.partition import Group, Partition
 
+_MOST_NAMES = 8
+
 
 class Part(NamedTuple):
     """A learner on a group, with a weight a target. A target's weights over all parts sum to 1."""
@@ -32,13 +35,17 @@ def parts_of(learner: Learner, groups: Iterable[Group], weight: float = 1.0) -> 
 
 @dataclass(frozen=True)
 class Member:
-    """A fitted part. `outputs` are its places among the blend's, and `weights` one an output."""
+    """A fitted part. `outputs` are its places among the blend's, and `weights` one an output.
+
+    It is `shared` if its targets affect each other's predictions.
+    """
 
     model: Model
     learner: str
     group: Group
     outputs: Ints
     weights: Floats
+    shared: bool = True
 
 
 @dataclass(frozen=True)
@@ -57,16 +64,25 @@ class BlendModel(Model):
         return outputs
 
     def describe(self, features: FeatureEncoder, targets: TargetEncoder) -> str:
-        """What predicts which targets, and the features that count most where a model can say."""
-        lines = []
-        for member in self.members:
-            low, high = member.weights.min(), member.weights.max()
-            share = f", weight {low:.2f}" + ("" if low == high else f" to {high:.2f}")
-            lines += [_names(member, targets), f"  by {member.learner}{share if low < 1 else ''}"]
-            if hasattr(member.model, "importances"):
-                top = pd.Series(member.model.importances(), features.names).nlargest(5)
-                used = ", ".join(f"{name} {value:.0%}" for name, value in top[top > 0].items())
-                lines.append(f"  from {used or 'no feature'}")
+        """For targets with the same models and weights: those models, the heaviest first."""
+        widths = np.array(targets.widths)
+        recipes: list[list[tuple[float, int]]] = [[] for _ in targets.names]
+        for number, member in enumerate(self.members):
+            weights = member.weights[widths[list(member.group)].cumsum() - 1]
+            for target, weight in zip(member.group, weights.tolist(), strict=True):
+                recipes[target] += [(weight, number)] if weight else []
+        alike: defaultdict[tuple[tuple[float, int], ...], list[int]] = defaultdict(list)
+        for target, recipe in enumerate(recipes):
+            alike[tuple(sorted(recipe, key=lambda entry: -entry[0]))].append(target)
+
+        lines, sources = [], [_sources(member.model, features) for member in self.members]
+        for entries, own in alike.items():
+            lines.append(_names(own, targets))
+            for weight, number in entries:
+                member = self.members[number]
+                share = f", weight {weight:.2f}" if len(entries) > 1 else ""
+                lines.append(f"  by {member.learner}{share}{_company(member, own, targets)}")
+                lines += sources[number]
         return "\n".join(lines)
 
     def rules(self, features: FeatureEncoder, targets: TargetEncoder) -> str:
@@ -78,7 +94,7 @@ class BlendModel(Model):
                 tuple(targets.classes[target] for target in member.group),
             )
             rules = _offering(member, "rules")(features, own)
-            texts.append(f"Group {_names(member, targets)}\n{rules}")
+            texts.append(f"Group {_names(member.group, targets)}\n{rules}")
         return "\n\n".join(texts)
 
     def importances_by_group(
@@ -88,12 +104,31 @@ class BlendModel(Model):
         return pd.DataFrame(
             np.column_stack([_offering(member, "importances")() for member in self.members]),
             index=list(features.names),
-            columns=[_names(member, targets) for member in self.members],
+            columns=[_names(member.group, targets) for member in self.members],
         )
 
 
-def _names(member: Member, targets: TargetEncoder) -> str:
-    return ", ".join(targets.names[target] for target in member.group)
+def _names(group: Iterable[int], targets: TargetEncoder) -> str:
+    return ", ".join(targets.names[target] for target in group)
+
+
+def _company(member: Member, listed: list[int], targets: TargetEncoder) -> str:
+    """With which other targets a member learnt the listed ones."""
+    if not member.shared:
+        return ", each target alone" if len(listed) > 1 else ""
+    if not (others := sorted(set(member.group) - set(listed))):
+        return ""
+    more = f" and {len(others) - _MOST_NAMES} more" if len(others) > _MOST_NAMES else ""
+    return f", together with {_names(others[:_MOST_NAMES], targets)}{more}"
+
+
+def _sources(model: Model, features: FeatureEncoder) -> list[str]:
+    """A line with the features that count most, where the model can say."""
+    if not hasattr(model, "importances"):
+        return []
+    top = pd.Series(model.importances(), features.names).nlargest(5)
+    used = ", ".join(f"{name} {value:.0%}" for name, value in top[top > 0].items())
+    return [f"  from {used or 'no feature'}"]
 
 
 def _offering(member: Member, method: str) -> Any:
@@ -125,7 +160,8 @@ class BlendFitter(Fitter):
             model = self._fitters[key].fit(shared, max(1, n_jobs // len(shares)))
             own = np.array(part.weights)[np.searchsorted(part.group, shared)]
             weights = np.repeat(own, targets.widths[list(inside)])
-            return Member(model, self._titles[key], inside, targets.outputs(inside), weights)
+            outputs, interact = targets.outputs(inside), part.learner.targets_interact(targets)
+            return Member(model, self._titles[key], inside, outputs, weights, interact)
 
         members = Parallel(min(n_jobs, len(shares)), backend="threading")(
             delayed(fit_member)(*share) for share in shares

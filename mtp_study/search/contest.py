@@ -92,7 +92,7 @@ def choose_blend(problem: Problem, portfolio: Portfolio, searcher: Searcher) -> 
     }
     heaviest = blends["chosen"].heaviest_partition()
     search.notes.append(
-        "The partition shown is the one with the most weight in the blend."
+        "The partition shown is the heaviest among the blend's learners of groups."
         if heaviest
         else "No learner in the blend shares anything between targets."
     )
@@ -136,7 +136,10 @@ class _Contest:
         own_budget = isinstance(searcher, AutoSearcher) and searcher.fits is None
         if own_budget and self._share_of([leader, searched]) < _SHARE_WORTH_A_SEARCH:
             searcher = clone(searcher).set_params(fits=0)
-            self._notes.append("Learners of groups had little weight, so the search was skipped.")
+            self._notes.append(
+                f"The best learner of groups had under {_SHARE_WORTH_A_SEARCH:.0%} of the weight, "
+                "so the search was skipped."
+            )
         search = run_search(problem, scorer, searcher)
         self._enter(scorer, search.result)
         search.notes += self._notes

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +72,45 @@ def test_yes_and_no_are_known_in_any_spelling():
     encoder = FeatureEncoder.fit(pd.DataFrame({"wet": ["no", "yes"]}))
     rows = pd.DataFrame({"wet": ["TRUE", "N", "maybe"]})
     assert encoder.transform(rows).values.ravel().tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize("dtype", [float, int, bool, object, "U3", "M8[D]"])
+def test_a_masked_cell_is_an_empty_one(dtype):
+    cells = np.array([[0], [1], [1], [0]]).astype(dtype)
+    masked = np.ma.array(cells, mask=[[False], [False], [True], [False]])
+    encoder = FeatureEncoder.fit(masked)
+    expected = encoder.transform(cells).values
+    expected[2] = NAN
+    assert_array_equal(encoder.transform(masked).values, expected)
+    if dtype != "M8[D]":
+        for Y in (masked, masked[:, 0]):
+            assert_array_equal(TargetEncoder.fit(Y).transform(Y).values, [[0], [1], [NAN], [0]])
+
+
+@pytest.mark.parametrize("gap", [NAN, None, pd.NA])
+@pytest.mark.parametrize("form", [list, tuple, lambda rows: np.array(rows, dtype=object)])
+def test_numbers_stay_numbers_beside_words_and_gaps(form, gap):
+    rows = [[1.5, "u"], [gap, "v"], [10, gap]]
+    expected = np.array([[1.5, 0], [NAN, 1], [10, NAN]])
+    for width in (1, 2):
+        cells = form([row[:width] for row in rows])
+        features = FeatureEncoder.fit(cells).transform(cells)
+        assert_array_equal(features.values, expected[:, :width])
+        assert features.n_categories[0] == 0
+        assert_array_equal(TargetEncoder.fit(cells).transform(cells).values, expected[:, :width])
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist])
+def test_dates_in_any_form_are_days_and_no_substitute_for_numbers(form, unit):
+    dates = form(np.array([["1970-01-03"], ["NaT"]], f"M8[{unit}]"))
+    assert_array_equal(FeatureEncoder.fit(dates).transform(dates).values, [[2], [NAN]])
+    with pytest.raises(InputError, match="held a number in training, but not here: it holds dates"):
+        FeatureEncoder.fit([[1.0]]).transform(dates)
+
+
+def test_decimals_from_a_database_are_numbers_and_the_users_frame_is_left_alone():
+    frame = pd.DataFrame({"price": [Decimal("1.5"), None, Decimal(3)]})
+    for encoder in (FeatureEncoder, TargetEncoder):
+        assert_array_equal(encoder.fit(frame).transform(frame).values, [[1.5], [NAN], [3]])
+    assert frame.price.dtype == object
