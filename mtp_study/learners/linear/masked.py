@@ -67,7 +67,10 @@ class MaskedPool:
 
         def by_part(flat: Floats, of_deviations: Floats, of_mean: Floats) -> Floats:
             mean = flat.reshape(shape).mean(axis=1, keepdims=True)
-            return np.ravel(of_deviations * (flat.reshape(shape) - mean) + of_mean * mean)
+            deviations = flat.reshape(shape) - mean
+            # Rounding leaves them a mean of their own, which a huge penalty would magnify.
+            deviations -= deviations.mean(axis=1, keepdims=True)
+            return np.ravel(of_deviations * deviations + of_mean * mean)
 
         def curvature(flat: Floats) -> Floats:
             fit = self.scores.T @ (weights * (self.scores @ flat.reshape(shape)))

@@ -125,7 +125,7 @@ def test_a_huge_pull_gives_one_shared_model(alpha, missing):
     pooled = np.hstack([table.features.values[row], np.eye(3)[target]])
     shared = np.linalg.lstsq(pooled, table.targets.values[row, target])[0]
     model = fit_all(MeanRegularized(alpha, 0, scale=False), table)
-    assert_allclose(model.predict(rows), (rows.values @ shared[:5])[:, None] + shared[5:], 0, 1e-6)
+    assert_allclose(model.predict(rows), (rows.values @ shared[:5])[:, None] + shared[5:], 0, 1e-7)
 
 
 def test_a_huge_penalty_gives_the_mean():
