@@ -94,9 +94,8 @@ class Estimator:
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
-        by_name = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
-        X = frame_or_matrix(X)
-        if not by_name:
+        if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):
+            X = frame_or_matrix(X)
             validate_data(self, X, reset=False, skip_check_array=True)
         features = self.feature_encoder_.transform(X)
         # A few new categories are usual, as in any cross-validation.

@@ -145,6 +145,9 @@ class BlendFitter(Fitter):
         learners = {id(part.learner): part.learner for part in parts}
         self._fitters = {key: learner.prepare(table) for key, learner in learners.items()}
         self._titles = {key: title(learner) for key, learner in learners.items()}
+        self._interact = {
+            key: learner.targets_interact(table.targets) for key, learner in learners.items()
+        }
 
     def fit(self, group: Group, n_jobs: int = 1) -> BlendModel:
         targets = self._targets.select(group)
@@ -160,8 +163,8 @@ class BlendFitter(Fitter):
             model = self._fitters[key].fit(shared, max(1, n_jobs // len(shares)))
             own = np.array(part.weights)[np.searchsorted(part.group, shared)]
             weights = np.repeat(own, targets.widths[list(inside)])
-            outputs, interact = targets.outputs(inside), part.learner.targets_interact(targets)
-            return Member(model, self._titles[key], inside, outputs, weights, interact)
+            outputs = targets.outputs(inside)
+            return Member(model, self._titles[key], inside, outputs, weights, self._interact[key])
 
         members = Parallel(min(n_jobs, len(shares)), backend="threading")(
             delayed(fit_member)(*share) for share in shares
